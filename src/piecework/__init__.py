@@ -1,0 +1,14 @@
+"""Run any real tokenizer with exactly its reference's IDs.
+
+>>> import piecework
+>>> piecework.load("bytes").encode("hi")
+[104, 105]
+"""
+
+from piecework.errors import PieceworkError
+from piecework.loading import load
+from piecework.results import Batch, Entry, Info, Piece, Stage
+from piecework.tokenizer import Tokenizer
+from piecework.version import __version__
+
+__all__ = ["Batch", "Entry", "Info", "Piece", "PieceworkError", "Stage", "Tokenizer", "__version__", "load"]

@@ -1,0 +1,75 @@
+"""A tokenizer as data. Readers make a `Spec`; the stages run it; the engine compiles it.
+
+Text passes through its parts in this order: added tokens, normalizers, splitters, model, framing.
+Where the references disagree, the difference is a named field, so nothing asks where a Spec came from.
+"""
+
+from dataclasses import dataclass, field
+
+from piecework.spec.models import Model
+from piecework.spec.steps import Decoder, Normalizer, Splitter
+
+MAX_ID = 2**21 - 2
+"""The kernels pack two IDs and a rank into 64 bits."""
+
+
+@dataclass(frozen=True, slots=True)
+class AddedToken:
+    """A string that is found in the text before the model sees it."""
+
+    text: str
+    id: int
+    special: bool = True
+    """Matches only when the caller passes `parse_special`."""
+    normalized: bool = False
+    """Is normalized itself, and looked for in normalized text."""
+    lstrip: bool = False
+    rstrip: bool = False
+    single_word: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """One place in a framing template: a fixed token, or else the first or second text."""
+
+    id: int | None = None
+    second: bool = False
+    type_id: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Framing:
+    """What `add_special` puts around one text, or around a pair."""
+
+    single: tuple[Slot, ...] = (Slot(),)
+    pair: tuple[Slot, ...] = (Slot(), Slot(second=True, type_id=1))
+
+
+@dataclass(frozen=True, slots=True)
+class Trim:
+    """Spans leave out a token's leading and trailing whitespace."""
+
+    keep_prefix_space: bool = False
+    """A single space at the very start stays in the first span."""
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    """Everything that decides a tokenizer's IDs, spans and decoded text."""
+
+    model: Model
+    added: tuple[AddedToken, ...] = ()
+    normalizers: tuple[Normalizer, ...] = ()
+    splitters: tuple[Splitter, ...] = ()
+    framing: Framing = Framing()
+    trims: tuple[Trim, ...] = field(default=(), metadata={"affects_ids": False})
+    decoders: tuple[Decoder, ...] = field(default=(), metadata={"affects_ids": False})
+
+    def tokens_by_id(self) -> list[str | None]:
+        """Every ID's spelling, with None in the gaps. Of added tokens that share an ID, the first names it."""
+        spelled = {id: token for token, id in self.model.vocab.items()}
+        spelled.update({token.id: token.text for token in reversed(self.added)})
+        return [spelled.get(id) for id in range(max(spelled, default=-1) + 1)]
+
+    def special_ids(self) -> frozenset[int]:
+        return frozenset(token.id for token in self.added if token.special)

@@ -1,0 +1,55 @@
+"""Split patterns, and the well-known ones that have a native scanner."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Dialect = Literal["tokenizers", "tiktoken", "literal"]
+"""Whose regex engine gives a pattern its meaning; they differ on `$`, `\\w` and `{1,3}+`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    source: str
+    dialect: Dialect = "tokenizers"
+
+
+_CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_WHITESPACE = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_PREFIX = r"[^\r\n\p{L}\p{N}]?"
+_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+
+GPT2 = Pattern(r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+")
+CL100K = Pattern(
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s",
+    "tiktoken",
+)
+LLAMA3 = Pattern(
+    _CONTRACTIONS + "|" + _PREFIX + r"\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _WHITESPACE
+)
+QWEN = Pattern(_CONTRACTIONS + "|" + _PREFIX + r"\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _WHITESPACE)
+O200K = Pattern(
+    f"{_PREFIX}{_UPPER}*{_LOWER}+{_CONTRACTIONS}?|{_PREFIX}{_UPPER}+{_LOWER}*{_CONTRACTIONS}?"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _WHITESPACE
+)
+TEKKEN = Pattern(
+    f"{_PREFIX}{_UPPER}*{_LOWER}+|{_PREFIX}{_UPPER}+{_LOWER}*"
+    r"|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _WHITESPACE
+)
+
+NAMED = {"gpt2": GPT2, "cl100k": CL100K, "llama3": LLAMA3, "qwen": QWEN, "o200k": O200K, "tekken": TEKKEN}
+"""Each of these matches every character of any text, so none can drop any."""
+
+_R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
+_EQUIVALENT = {Pattern(known.source, "tiktoken"): known for known in NAMED.values()}
+_EQUIVALENT[Pattern(_R50K, "tiktoken")] = GPT2
+
+
+def canonical(pattern: Pattern) -> Pattern:
+    """The well-known pattern that splits exactly as this one does, if there is one; else the pattern itself."""
+    return _EQUIVALENT.get(pattern, pattern)
+
+
+def name_of(pattern: Pattern) -> str | None:
+    return next((name for name, known in NAMED.items() if known == pattern), None)
