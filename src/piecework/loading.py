@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from piecework import catalog, engine
+from piecework.catalog import Source
 from piecework.files import StrPath
 from piecework.tokenizer import Tokenizer
 
@@ -38,3 +39,12 @@ def load(
 
     runner = engine.from_files(found.files, (pattern, found.encoding), read)
     return Tokenizer(runner, found.name, found.files)
+
+
+def fetch(name: str, *, revision: str | None = None, from_file: StrPath | None = None) -> Source:
+    """Download a tokenizer now, so that `load(name)` needs no network later, and say where its files are.
+
+    A hub repository is brought up to date if the hub can be reached. `from_file` installs an OpenAI encoding
+    from a copy of its rank file, once its SHA-256 has been checked.
+    """
+    return catalog.fetch(name, revision=revision, from_file=from_file)

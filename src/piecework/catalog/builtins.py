@@ -1,0 +1,41 @@
+"""The tokenizers that need no files. Their IDs never change."""
+
+from piecework.errors import InputError
+from piecework.spec import AddedToken, Framing, Slot, Spec
+from piecework.spec.alphabet import ALPHABET
+from piecework.spec.models import MergeBpe
+from piecework.spec.steps import ReadBytes, SpellBytes
+
+
+def builtin_spec(name: str, *, pattern: str | None) -> Spec:
+    """`name` is one of `catalog.BUILTINS`."""
+    if pattern is not None:
+        raise InputError(f"pattern={pattern!r} cannot apply to {name!r}: a built-in is fixed; leave it out")
+    return _BUILDERS[name]()
+
+
+def _one_token_a_byte(first_id: int) -> MergeBpe:
+    return MergeBpe({letter: id for id, letter in enumerate(ALPHABET, first_id)})
+
+
+def _bytes() -> Spec:
+    return Spec(_one_token_a_byte(0), splitters=(SpellBytes(),), decoders=(ReadBytes(),))
+
+
+def _byt5() -> Spec:
+    """As transformers' ByT5Tokenizer: three markers, the 256 bytes, then 125 sentinels."""
+    markers = [
+        AddedToken(text, id, lstrip=True, rstrip=True) for id, text in enumerate(["<pad>", "</s>", "<unk>"])
+    ]
+    sentinels = [AddedToken(f"<extra_id_{number}>", 259 + number) for number in range(125)]
+    end = Slot(markers[1].id)
+    return Spec(
+        _one_token_a_byte(len(markers)),
+        added=(*markers, *sentinels),
+        splitters=(SpellBytes(),),
+        framing=Framing((Slot(), end), (Slot(), end, Slot(second=True), end)),
+        decoders=(ReadBytes(),),
+    )
+
+
+_BUILDERS = {"bytes": _bytes, "byt5": _byt5}

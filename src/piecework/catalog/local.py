@@ -1,0 +1,118 @@
+"""From a path to the files of one tokenizer: a folder's best set, or a file with its companion.
+
+Reads only the first bytes of a file, so that model weights are refused without being loaded.
+"""
+
+import os
+import stat
+
+from piecework.catalog.layouts import KIND_SETS, LAYOUTS
+from piecework.errors import FileAccessError, FormatError, InputError, LimitError, NotFoundError
+from piecework.formats.kinds import HEAD_BYTES, READABLE, Kind, kind_of, sniff
+
+MAX_FILE_BYTES = 2**29
+"""Over ten times the largest published tokenizer file. Readers hold a whole file in memory."""
+
+
+def find_files(given: str) -> tuple[str, ...]:
+    """Absolute paths, main file first."""
+    path = os.path.abspath(os.path.expanduser(given))
+    if os.path.isdir(path):
+        files = _in_folder(path)
+        for file in files:
+            _checked_kind(file)
+        return files
+    if not os.path.exists(path):
+        raise _missing(given, path)
+    kind = _checked_kind(path)
+    kinds = next((kinds for kinds in KIND_SETS if kind in kinds), (kind,))
+    return tuple(path if wanted == kind else _companion(path, kind, wanted) for wanted in kinds)
+
+
+def _checked_kind(path: str) -> Kind:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise FormatError(f"{path} is a pipe or a device, not a file; save its content to a file first")
+        kind = kind_of(_head(path), path)
+    except OSError as error:
+        raise _unreadable(path, error) from error
+    if status.st_size > MAX_FILE_BYTES:
+        raise LimitError(
+            f"{path} has {status.st_size:,} bytes, but a tokenizer file has at most {MAX_FILE_BYTES:,}; "
+            f"pass {READABLE}"
+        )
+    return kind
+
+
+def _head(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(HEAD_BYTES)
+
+
+def _in_folder(folder: str) -> tuple[str, ...]:
+    for layout in LAYOUTS:
+        paths = tuple(os.path.join(folder, name) for name in layout)
+        if all(map(os.path.isfile, paths)):
+            return paths
+    by_kind = _survey(folder)
+    for kinds in KIND_SETS:
+        if all(kind in by_kind for kind in kinds):
+            return tuple(_only(by_kind[kind], kind, folder) for kind in kinds)
+    raise NotFoundError(f"{folder} holds no tokenizer; pass a folder with {READABLE}")
+
+
+def _companion(path: str, kind: Kind, wanted: Kind) -> str:
+    """The file beside `path` that completes it: `my-merges.txt` for `my-vocab.json`, or else by content."""
+    folder, name = os.path.split(path)
+    for own, other in ((own, other) for layout in LAYOUTS for own in layout for other in layout):
+        twin = os.path.join(folder, name.removesuffix(own) + other)
+        if own != other and name.endswith(own) and os.path.isfile(twin) and _checked_kind(twin) == wanted:
+            return twin
+    if found := _survey(folder).get(wanted):
+        return _only(found, wanted, folder)
+    raise FormatError(f"{path} is a {kind}, which is half of a tokenizer; put its {wanted} beside it")
+
+
+def _survey(folder: str) -> dict[Kind, list[str]]:
+    """The folder's files by their content, leaving out what is foreign or unreadable."""
+    try:
+        paths = [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name[0] != "."]
+    except OSError as error:
+        raise _unreadable(folder, error) from error
+    by_kind: dict[Kind, list[str]] = {}
+    for path in filter(os.path.isfile, paths):
+        try:
+            kind = sniff(_head(path))
+        except OSError:
+            continue
+        # transformers' added_tokens.json has the shape of a vocabulary, but holds only the extra tokens.
+        if isinstance(kind, str) and os.path.basename(path) != "added_tokens.json":
+            by_kind.setdefault(kind, []).append(path)
+    return by_kind
+
+
+def _only(paths: list[str], kind: Kind, folder: str) -> str:
+    if len(paths) > 1:
+        listed = ", ".join(map(os.path.basename, paths[:3])) + (", ..." if len(paths) > 3 else "")
+        raise InputError(
+            f"{folder} holds {len(paths)} {kind} files ({listed}); name the one you mean, "
+            "or give each tokenizer its own folder"
+        )
+    return paths[0]
+
+
+def _missing(given: str, path: str) -> NotFoundError:
+    import difflib
+
+    folder, name = os.path.split(path)
+    try:
+        near = difflib.get_close_matches(name, set(os.listdir(folder)) - {name}, n=1, cutoff=0.8)
+    except OSError:
+        near = []
+    remedy = f"did you mean {os.path.join(os.path.dirname(given), near[0])!r}?" if near else "check the path"
+    return NotFoundError(f"no file or folder at {given!r}; {remedy}")
+
+
+def _unreadable(path: str, error: OSError) -> FileAccessError:
+    return FileAccessError(f"cannot read {path}: {error.strerror}; check the path and its permissions")

@@ -1,0 +1,166 @@
+from pathlib import Path
+
+import pytest
+from huggingface_hub import constants
+from support.tiny_files import PAIR, RANKS, TOKENIZER_JSON, write_files
+
+import piecework
+from piecework import catalog
+from piecework.errors import DownloadError, FileAccessError, FormatError, InputError, NotFoundError
+
+REPO = "acme/model"
+MAIN_FILE = f"/{REPO}/resolve/main/tokenizer.json"
+COMMIT = "c0" * 20
+
+
+def contents(source):
+    return [Path(path).read_bytes() for path in source.files]
+
+
+@pytest.mark.parametrize(
+    ("files", "chosen"),
+    [
+        ({"tokenizer.json": TOKENIZER_JSON, **PAIR}, [TOKENIZER_JSON]),
+        ({"tokenizer.model": RANKS, **PAIR}, list(PAIR.values())),
+        ({"original/tokenizer.model": RANKS, "vocab.json": PAIR["vocab.json"]}, [RANKS]),
+    ],
+)
+def test_a_repository_gives_its_best_files_and_is_asked_only_once(hub, files, chosen):
+    hub.publish(REPO, files)
+    source = catalog.locate(REPO)
+    assert (source.name, source.kind, contents(source)) == (REPO, "hub", chosen)
+    hub.requests.clear()
+    assert catalog.locate(REPO) == catalog.locate(REPO, revision="main", offline=True) == source
+    assert hub.requests == []
+
+
+def test_gpt2_is_the_community_repository(hub):
+    hub.publish("openai-community/gpt2", {"tokenizer.json": TOKENIZER_JSON})
+    tokenizer = piecework.load("gpt2")
+    assert (tokenizer.name, tokenizer.encode("abc")) == ("gpt2", [257])
+    assert catalog.locate("openai-community/gpt2", offline=True).files == tokenizer.info().files
+
+
+def test_revisions_are_kept_apart(hub):
+    hub.publish(REPO, {"tokenizer.json": TOKENIZER_JSON})
+    hub.publish(REPO, {"tokenizer.json": TOKENIZER_JSON + b"\n"}, "refs/pr/1")
+    for offline in (False, True):
+        assert contents(catalog.locate(REPO, offline=offline)) == [TOKENIZER_JSON]
+        assert contents(catalog.locate(REPO, revision="refs/pr/1", offline=offline)) == [
+            TOKENIZER_JSON + b"\n"
+        ]
+
+
+def test_fetch_updates_a_copy_and_keeps_it_when_the_hub_is_gone(hub, point_hub_at, dead_url):
+    hub.publish(REPO, PAIR)
+    catalog.locate(REPO)
+    hub.publish(REPO, {"tokenizer.json": TOKENIZER_JSON})
+    fetched = piecework.fetch(REPO)
+    assert contents(fetched) == [TOKENIZER_JSON]
+    point_hub_at(dead_url)
+    assert piecework.fetch(REPO) == catalog.locate(REPO) == fetched
+
+
+def test_a_deleted_file_is_downloaded_again(hub):
+    hub.publish(REPO, PAIR)
+    Path(catalog.locate(REPO).files[1]).unlink()
+    assert contents(catalog.locate(REPO)) == list(PAIR.values())
+
+
+def test_the_token_goes_to_the_hub_but_not_to_its_file_store(hub, openai_host):
+    openai_host.files["/blob"] = TOKENIZER_JSON
+    hub.answers[MAIN_FILE] = (302, {"Location": f"{openai_host.url}/blob"}, b"")
+    assert contents(catalog.locate(REPO)) == [TOKENIZER_JSON]
+    assert hub.headers[0]["Authorization"] == "Bearer hf_made_up"
+    assert "Authorization" not in openai_host.headers[0]
+
+
+def test_the_cache_of_huggingface_hub_is_used(hub, tmp_path):
+    files = {"refs/main": COMMIT.encode(), f"snapshots/{COMMIT}/tokenizer.json": TOKENIZER_JSON}
+    write_files(tmp_path / "huggingface/models--acme--model", files)
+    assert (
+        contents(catalog.locate(REPO)) == contents(catalog.locate(REPO, revision=COMMIT)) == [TOKENIZER_JSON]
+    )
+    assert hub.requests == []
+
+
+def test_its_lesser_files_count_only_if_the_better_do_not_exist(tmp_path):
+    folder = write_files(tmp_path / "huggingface/models--acme--model", {"refs/main": COMMIT.encode()})
+    write_files(folder / "snapshots" / COMMIT, PAIR)
+    with pytest.raises(DownloadError, match="has not been fetched"):
+        catalog.locate(REPO, offline=True)
+    write_files(folder / ".no_exist" / COMMIT, {"tokenizer.json": b""})
+    assert contents(catalog.locate(REPO, offline=True)) == list(PAIR.values())
+
+
+@pytest.mark.parametrize(
+    ("answer", "error", "message"),
+    [
+        ((401, {"X-Error-Code": "GatedRepo"}, b""), DownloadError, "is gated; accept its terms at http"),
+        ((401, {"X-Error-Code": "RepoNotFound"}, b""), NotFoundError, "nor a repository on the hub"),
+        ((404, {"X-Error-Code": "RevisionNotFound"}, b""), NotFoundError, "has no revision 'main'"),
+        ((403, {}, b"no"), DownloadError, r"HTTP 403\); check the name and your access"),
+        ((503, {}, b"<html>\n</html>"), DownloadError, r"HTTP 503\); try again later"),
+        ((200, {}, b"<html>Log in</html>"), FormatError, "tokenizer.json in acme/model is a web page"),
+    ],
+)
+def test_a_refusal_is_one_line_after_one_request(hub, cached_files, answer, error, message):
+    hub.answers[MAIN_FILE] = answer
+    with pytest.raises(error, match=message) as failure:
+        catalog.locate(REPO)
+    assert "\n" not in str(failure.value)
+    assert (hub.requests, cached_files()) == ([MAIN_FILE], [])
+
+
+def test_a_repository_without_a_tokenizer_says_so(hub):
+    hub.publish(REPO, {"config.json": b"{}"})
+    with pytest.raises(NotFoundError, match="acme/model has no tokenizer that Piecework reads"):
+        catalog.locate(REPO)
+
+
+def test_offline_names_the_command_to_run(hub):
+    with pytest.raises(DownloadError, match="run `piecework fetch acme/model --revision v2`"):
+        catalog.locate(REPO, revision="v2", offline=True)
+    assert hub.requests == []
+
+
+def test_the_offline_mode_of_huggingface_hub_is_obeyed(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(DownloadError, match="HF_HUB_OFFLINE is set"):
+        catalog.locate(REPO)
+    assert hub.requests == []
+
+
+def test_an_unreachable_hub_is_named(point_hub_at, dead_url):
+    point_hub_at(dead_url)
+    with pytest.raises(DownloadError, match=f"cannot download acme/model from {dead_url} .*refused"):
+        catalog.locate(REPO)
+
+
+def test_a_silent_hub_is_given_up_on(hub, monkeypatch):
+    hub.silent = True
+    monkeypatch.setenv("PIECEWORK_TIMEOUT", "0.1")
+    with pytest.raises(DownloadError, match="no answer in time"):
+        catalog.locate(REPO)
+
+
+def test_a_download_cut_short_leaves_nothing(hub, cached_files):
+    hub.publish(REPO, PAIR)
+    hub.cut_short = "merges.txt"
+    with pytest.raises(DownloadError, match="cut short"):
+        catalog.locate(REPO)
+    assert cached_files() == []
+
+
+@pytest.mark.parametrize("room", [0, 1, 2])
+def test_a_full_disk_leaves_nothing(hub, cached_files, full_disk, room):
+    hub.publish(REPO, PAIR)
+    full_disk(room)
+    with pytest.raises(FileAccessError, match="No space left"):
+        catalog.locate(REPO)
+    assert cached_files() == []
+
+
+def test_a_repository_cannot_be_installed_from_a_file():
+    with pytest.raises(InputError, match="only those have a hash to check"):
+        piecework.fetch("gpt2", from_file="tokenizer.json")
