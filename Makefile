@@ -1,0 +1,100 @@
+# Every target does its own set-up in a local venv. It needs Python 3.11+, make and a C++20 compiler, and
+# the network only the first time. `make help` lists the targets.
+
+PYTHON ?= python3
+VENV ?= .venv
+PEERS ?= $(VENV)-peers
+# Extra arguments for pytest, and the rows and bulk inputs that `make conformance` runs (default: all).
+ARGS ?=
+TOKENIZERS ?=
+INPUTS ?=
+BENCH ?= batch --vocab gpt2,cl100k_base,o200k_base,llama3,modernbert --corpus prose,world --at-least 1
+
+COMMA := ,
+BIN := $(VENV)/bin
+PYTEST := -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadgroup --max-worker-restart 0
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+# Folders are listed too, so that deleting a source also rebuilds.
+NATIVE := CMakeLists.txt $(shell find native)
+SANITIZED := build/sanitize
+SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("platlib"))'
+
+# $(call install,VENV,WHAT). The build tools live in the venv, so a rebuild is incremental and offline.
+install = $1/bin/python $(PIP_INSTALL) --no-build-isolation \
+	--config-settings build-dir=build/$(notdir $(abspath $1)) --editable '$2'
+
+.DEFAULT_GOAL := help
+.PHONY: help demo test lint conformance sanitize bench clean
+.NOTPARALLEL:
+.PRECIOUS: %/bin/python %/stamp-tools %/stamp-package
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+
+demo: $(VENV)/stamp-package ## See text split into tokens, and a file counted
+	@$(BIN)/python tools/demo.py
+
+test: $(VENV)/stamp-test ## Run the tests, with a quick slice of the conformance suite
+	$(BIN)/python $(PYTEST) $(ARGS)
+
+lint: $(VENV)/stamp-lint ## Check style, types, import layers and C++ formatting
+	$(BIN)/ruff check src tests benchmarks tools
+	$(BIN)/ruff format --check src tests benchmarks tools
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror $(filter %.cpp %.h %.hpp,$(NATIVE))
+
+conformance: $(VENV)/stamp-test ## Compare with the references on every input (TOKENIZERS=a,b INPUTS=c,d)
+	$(BIN)/python $(PYTEST) tests/conformance --full --tokenizers=$(TOKENIZERS) --inputs=$(INPUTS) $(ARGS)
+
+# The sanitized build has a venv of its own, so that the tests' child processes load it too. That venv
+# borrows the main one's libraries. Python's own allocator would hide reads past the end of a string.
+sanitize: $(VENV)/stamp-test ## Run the kernel tests under ASan and UBSan (GCC on Linux)
+	$(BIN)/python -m venv --clear --without-pip $(SANITIZED)/venv
+	site="$$($(SANITIZED)/venv/bin/python $(SITE_PACKAGES))" && \
+	$(BIN)/python $(SITE_PACKAGES) > "$$site/libraries.pth" && \
+	$(BIN)/python $(PIP_INSTALL) --no-build-isolation --no-deps --target "$$site" \
+		--config-settings build-dir=$(SANITIZED)/objects \
+		--config-settings cmake.build-type=RelWithDebInfo \
+		--config-settings cmake.define.PIECEWORK_SANITIZE=address,undefined .
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1 PYTHONMALLOC=malloc \
+		$(SANITIZED)/venv/bin/python $(PYTEST) -p support.sanitized --capture=sys tests/engine $(ARGS)
+
+bench: $(PEERS)/stamp-peers ## Time Piecework beside its peers, and on long runs of one character
+	$(PEERS)/bin/python benchmarks/fetch_data.py
+	$(PEERS)/bin/python benchmarks/side_by_side.py $(BENCH)
+	$(PEERS)/bin/python benchmarks/long_runs.py
+
+clean: ## Delete what was built; keep the venvs' libraries and the downloaded data
+	rm -rf build dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	rm -f $(VENV)/stamp-* $(PEERS)/stamp-*
+	find src tests benchmarks tools -name __pycache__ -prune -exec rm -r {} +
+
+%/bin/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "$(PYTHON) is not Python 3.11 or newer; name one, as in make PYTHON=python3.12" >&2; exit 1; }
+	@echo "Creating $*"
+	@$(PYTHON) -m venv $* || { rm -f $@; exit 1; }
+
+%/stamp-tools: pyproject.toml | %/bin/python
+	@echo "Installing the build tools"
+	@$*/bin/python -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["build-system"]["requires"], sep="\n")' \
+		< pyproject.toml > $*/build-requirements.txt
+	@$*/bin/python $(PIP_INSTALL) --requirement $*/build-requirements.txt cmake ninja
+	@touch $@
+
+%/stamp-package: %/stamp-tools $(NATIVE)
+	@echo "Building and installing Piecework"
+	@$(call install,$*,.)
+	@touch $@
+
+$(VENV)/stamp-test $(VENV)/stamp-lint: $(VENV)/stamp-%: pyproject.toml | $(VENV)/stamp-package
+	@echo "Installing the $* tools"
+	@$(call install,$(VENV),.[all$(COMMA)$*])
+	@touch $@
+
+$(PEERS)/stamp-peers: benchmarks/requirements.txt | $(PEERS)/stamp-package
+	@echo "Installing the peers"
+	@$(PEERS)/bin/python $(PIP_INSTALL) --requirement $<
+	@touch $@
