@@ -1,0 +1,1 @@
+"""Piecework against the reference libraries, on real tokenizers. docs/development.md describes the suite."""

@@ -1,0 +1,74 @@
+"""The tokenizers under test. A row added here goes through every conformance test and input."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from fetch_data import ensure
+from support.data import DATA, vocab_file
+from support.makers import LLAMA3, LLAMA4, QWEN
+from support.references import Reference, Tiktoken, Tokenizers
+
+
+@dataclass(frozen=True)
+class Row:
+    """Both parts are functions, so that only the rows that run are fetched."""
+
+    source: Callable[[], Path | str]
+    """What `piecework.load` is given. A name is found in the vocabulary folder."""
+    reference: Callable[[], Reference]
+
+
+def published(file, library=Tokenizers):
+    """A file that piecework and its reference library both open."""
+    return Row(lambda: vocab_file(file), lambda: library(vocab_file(file)))
+
+
+def converted(recipe):
+    return Row(recipe.tokenizer_json, lambda: Tokenizers(recipe.tokenizer_json()))
+
+
+def ranked(recipe):
+    return Row(lambda: vocab_file(recipe.file), recipe.reference)
+
+
+def openai(name, ranks_of=None):
+    """An encoding that shares another's ranks can only be asked for by name."""
+    file = f"{ranks_of or name}.tiktoken"
+    return Row(
+        lambda: name if ranks_of else vocab_file(file), lambda: Tiktoken.openai(name, vocab_file(file))
+    )
+
+
+def _gpt2_pair():
+    """vocab.json and merges.txt in a folder of their own, where no tokenizer.json can be preferred."""
+    files = [vocab_file("gpt2/vocab.json"), vocab_file("gpt2/merges.txt")]
+
+    def copy(_, out):
+        out.mkdir()
+        for file in files:
+            shutil.copy(file, out)
+
+    return ensure(DATA.root, "converted/gpt2-pair", copy)
+
+
+ROWS = {
+    "gpt2": published("gpt2/tokenizer.json"),
+    "gpt2-pair": Row(_gpt2_pair, lambda: Tokenizers(vocab_file("gpt2/tokenizer.json"))),
+    "roberta": published("roberta-base/tokenizer.json"),
+    "smollm2": published("SmolLM2-135M-Instruct/tokenizer.json"),
+    "modernbert": published("ModernBERT-base/tokenizer.json"),
+    "whisper": published("whisper-tiny/tokenizer.json"),
+    "llama3-json": converted(LLAMA3),
+    "qwen-json": converted(QWEN),
+    "cl100k_base": openai("cl100k_base"),
+    "o200k_base": openai("o200k_base"),
+    "o200k_harmony": openai("o200k_harmony", ranks_of="o200k_base"),
+    "r50k_base": openai("r50k_base"),
+    "p50k_base": openai("p50k_base"),
+    "p50k_edit": openai("p50k_edit", ranks_of="p50k_base"),
+    "llama3": ranked(LLAMA3),
+    "llama4": ranked(LLAMA4),
+    "qwen": ranked(QWEN),
+}
