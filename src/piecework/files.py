@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
@@ -16,6 +17,8 @@ def cache_folder() -> str:
     """Where downloads and compiled tables live. It may not exist yet."""
     if chosen := os.environ.get("PIECEWORK_CACHE"):
         return os.path.expanduser(chosen)
+    if sys.platform == "linux" and not os.environ.get("XDG_CACHE_HOME"):
+        return os.path.expanduser("~/.cache/piecework")  # importing platformdirs takes longer than a load
     import platformdirs
 
     return platformdirs.user_cache_dir("piecework", appauthor=False)

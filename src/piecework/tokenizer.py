@@ -142,5 +142,7 @@ def _rows(texts: Iterable[str]) -> tuple[str, ...]:
 
 def _threads(threads: int | None) -> int | None:
     if threads is not None and not (hasattr(threads, "__index__") and threads >= 1):
-        raise InputError(f"threads={threads!r} must be a whole number from 1 up; leave it out to use every core")
+        raise InputError(
+            f"threads={threads!r} must be a whole number from 1 up; leave it out to use every core"
+        )
     return threads

@@ -1,0 +1,86 @@
+// A growable array of plain values that, unlike std::vector, never initialises them.
+// Bounds: kSlack bytes past the reserved room can always be read and written, so loops may move whole blocks.
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+#include "base/types.hpp"
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+namespace piecework {
+
+constexpr size_t kSlack = 128;
+
+// Asks for huge pages, since faulting in small ones can cost more than filling them.
+inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) {
+#ifdef __linux__
+  const auto address = reinterpret_cast<std::uintptr_t>(memory);
+  if (bytes >= 2 << 20)
+    madvise(reinterpret_cast<void*>(address & ~4095), bytes + (address & 4095), MADV_HUGEPAGE);
+#endif
+}
+
+template <typename T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    return *this;
+  }
+  ~Buffer() { std::free(data_); }
+
+  T* data() const { return data_; }
+  size_t size() const { return size_; }
+  size_t capacity() const { return capacity_; }
+  T& operator[](size_t at) const { return data_[at]; }
+  std::span<T> from(size_t start) const { return {data_ + start, size_ - start}; }
+
+  // Makes room for `more` values and returns where they go. `end_at` then says how far the caller got.
+  T* room(size_t more) {
+    if (size_ + more > capacity_ || !data_) reallocate(std::max(size_ + more, capacity_ + capacity_ / 2));
+    return data_ + size_;
+  }
+  void end_at(const T* end) { size_ = end - data_; }
+  void cut_to(size_t size) { size_ = size; }
+
+  void push(T value) {
+    *room(1) = value;
+    ++size_;
+  }
+  void append(std::span<const T> values) {
+    end_at(std::copy(values.begin(), values.end(), room(values.size())));
+  }
+
+  void shrink_to_fit() { reallocate(size_); }
+
+  // Empties the buffer, and gives its memory back if one large job has swollen it.
+  void reset() {
+    size_ = 0;
+    if (capacity_ * sizeof(T) > 4 << 20) *this = Buffer();
+  }
+
+ private:
+  [[gnu::noinline]] void reallocate(size_t capacity) {
+    void* moved = std::realloc(data_, capacity * sizeof(T) + kSlack);
+    if (!moved) throw std::bad_alloc();
+    data_ = static_cast<T*>(moved);
+    capacity_ = capacity;
+    prefer_huge_pages(moved, capacity * sizeof(T) + kSlack);
+  }
+
+  T* data_ = nullptr;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+}  // namespace piecework

@@ -1,0 +1,61 @@
+// Fast hashes. None is cryptographic: a match is always confirmed on the key itself.
+#pragma once
+
+#include "base/types.hpp"
+
+namespace piecework {
+
+constexpr u64 kOdd1 = 0x9E3779B97F4A7C15, kOdd2 = 0xD6E8FEB86659FD93;
+
+inline u64 high_product(u64 a, u64 b) {
+  return static_cast<u64>(static_cast<unsigned __int128>(a) * b >> 64);
+}
+
+inline u64 mix(u64 a, u64 b) {
+  const auto product = static_cast<unsigned __int128>(a ^ kOdd1) * (b ^ kOdd2);
+  return static_cast<u64>(product >> 64) ^ static_cast<u64>(product);
+}
+
+// Up to 16 bytes in two words, zero past the end.
+struct Sixteen {
+  u64 low, high;
+  bool operator==(const Sixteen&) const = default;
+};
+
+// Bounds: reads 16 bytes whatever `size` is, which must be at most 16.
+inline Sixteen load_prefix(const u8* at, size_t size) {
+  static constexpr u64 kOnesThenZeros[] = {~u64{0}, ~u64{0}, 0, 0};
+  const u8* mask = reinterpret_cast<const u8*>(kOnesThenZeros) + 16 - size;
+  return {load<u64>(at) & load<u64>(mask), load<u64>(at + 8) & load<u64>(mask + 8)};
+}
+
+// Bounds: reads 16 bytes even of a shorter string.
+inline u64 hash_bytes(Bytes bytes, u64 seed) {
+  u64 state = seed + bytes.size() * kOdd1;
+  if (bytes.size() <= 16) {
+    const Sixteen all = load_prefix(bytes.data(), bytes.size());
+    return mix(all.low ^ seed, all.high ^ state);
+  }
+  const u8* last = bytes.data() + bytes.size() - 16;
+  for (const u8* at = bytes.data(); at < last; at += 16)
+    state = mix(load<u64>(at) ^ seed, load<u64>(at + 8) ^ state);
+  return mix(load<u64>(last) ^ seed, load<u64>(last + 8) ^ state);
+}
+
+// Tells a damaged file from a whole one, at about the speed of memory. Every step can be undone, so a change
+// within one word always changes the result.
+inline u64 checksum(Bytes bytes) {
+  const auto absorb = [](u64 state, u64 word) { return std::rotl((state ^ word) * kOdd1, 29); };
+  u64 lanes[8] = {};
+  size_t at = 0;
+  for (; at + sizeof lanes <= bytes.size(); at += sizeof lanes) {
+    for (size_t lane = 0; lane < 8; ++lane)
+      lanes[lane] = absorb(lanes[lane], load<u64>(&bytes[at + 8 * lane]));
+  }
+  u64 sum = bytes.size();
+  for (u64 lane : lanes) sum = absorb(sum, lane);
+  for (; at < bytes.size(); ++at) sum = absorb(sum, bytes[at]);
+  return sum;
+}
+
+}  // namespace piecework

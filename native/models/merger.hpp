@@ -1,0 +1,35 @@
+// The merging of BPE, on IDs. The lowest rank wins, and ties go left. Twin: stages.bpe.merge.
+#pragma once
+
+#include "base/lookup.hpp"
+#include "steps/step.hpp"
+
+namespace piecework {
+
+class Merger {
+ public:
+  // `ranks` gives a pair's rank, and `results` the ID that a rank makes.
+  Merger(PairTable ranks, Table<u32> results) : ranks_(std::move(ranks)), results_(std::move(results)) {
+    require(results_.size() < kNone && results_.all_below(kNone), "bad merge results");
+  }
+
+  // Merges in place until no pair has a rank or only `fewest` symbols are left. Returns how many are left.
+  size_t merge(std::span<u32> ids, size_t fewest, Worker& worker) const {
+    if (results_.empty()) return ids.size();
+    return ids.size() <= kMostScanned ? merge_by_scanning(ids, fewest) : merge_by_queue(ids, fewest, worker);
+  }
+
+  size_t ranks() const { return results_.size(); }
+  u32 result(u32 rank) const { return results_[rank]; }
+
+ private:
+  static constexpr size_t kMostScanned = 128;
+
+  size_t merge_by_scanning(std::span<u32> ids, size_t fewest) const;
+  size_t merge_by_queue(std::span<u32> ids, size_t fewest, Worker& worker) const;
+
+  PairTable ranks_;
+  Table<u32> results_;
+};
+
+}  // namespace piecework

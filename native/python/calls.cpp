@@ -1,0 +1,173 @@
+// The calls that encode and decode: Python objects in, the GIL released, Python objects out.
+#include "models/decoder.hpp"
+#include "python/casters.hpp"
+#include "run/batch.hpp"
+
+namespace piecework {
+namespace {
+
+// Below this many characters or IDs, handing over the GIL costs more than it frees.
+constexpr size_t kTiny = 2048;
+
+// Runs `work` without the GIL. Not a guard object, because taking the GIL back while Python shuts down ends
+// the thread by unwinding, which must not happen inside a destructor.
+template <typename Work>
+void without_gil(Work work) {
+  PyThreadState* const state = PyEval_SaveThread();
+  std::exception_ptr failure;
+  try {
+    work(state);
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  PyEval_RestoreThread(state);
+  if (failure) std::rethrow_exception(failure);
+}
+
+bool is_true(nb::handle flag) { return static_cast<bool>(nb::bool_(flag)); }
+
+// Memory that numpy can adopt without a copy.
+struct Array {
+  Buffer<u32> ids;
+  Buffer<std::int64_t> offsets;
+
+  static int get_buffer(PyObject* self, Py_buffer* view, int flags) {
+    const Array& array = *nb::inst_ptr<Array>(self);
+    if (array.ids.data())
+      return PyBuffer_FillInfo(view, self, array.ids.data(), array.ids.size() * 4, 0, flags);
+    return PyBuffer_FillInfo(view, self, array.offsets.data(), array.offsets.size() * 8, 0, flags);
+  }
+};
+
+class BoundEncoder {
+ public:
+  BoundEncoder(std::vector<std::shared_ptr<Step>> steps, std::optional<Cuts> cuts, Table<u32> prefix,
+               Table<u32> suffix, nb::object thread_count)
+      : encoder_(std::move(steps), std::move(cuts)),
+        prefix_(std::move(prefix)),
+        suffix_(std::move(suffix)),
+        thread_count_(std::move(thread_count)) {}
+
+  nb::object encode(nb::handle text, nb::handle framed) {
+    return with_ids(source_of(text), is_true(framed), true,
+                    [&](std::span<const u32> ids, size_t) { return list_of(ids); });
+  }
+
+  size_t count(nb::handle text, nb::handle framed) {
+    return with_ids(source_of(text), is_true(framed), false,
+                    [](std::span<const u32>, size_t count) { return count; });
+  }
+
+  nb::tuple encode_batch(nb::tuple texts, nb::handle framed, bool keep_ids, size_t threads) const {
+    std::vector<Source> sources;
+    sources.reserve(texts.size());
+    for (nb::handle text : texts) sources.push_back(source_of(text));
+    BatchResult result = run(sources, is_true(framed), keep_ids, threads);
+    return nb::make_tuple(Array{std::move(result.ids), {}}, Array{{}, std::move(result.row_starts)});
+  }
+
+ private:
+  template <typename Use>
+  std::invoke_result_t<Use, std::span<const u32>, size_t> with_ids(Source text, bool framed, bool keep_ids,
+                                                                   Use use) {
+    if (text.size >= kTiny) {
+      const size_t threads = text.size < 8 * kTiny ? 1 : nb::cast<size_t>(thread_count_());
+      const BatchResult result = run({&text, 1}, framed, keep_ids, threads);
+      return use(result.ids.from(0), result.row_starts[1]);
+    }
+    const Encoder::Lease worker(encoder_);
+    if (framed) worker->ids.append(prefix_);
+    worker.encode(text, 0, text.size);
+    if (framed) worker->ids.append(suffix_);
+    return use(worker->ids.from(0), worker->ids.size());
+  }
+
+  BatchResult run(std::span<const Source> texts, bool framed, bool keep_ids, size_t threads) const {
+    BatchRequest request{texts, {}, {}, keep_ids, threads};
+    if (framed) request.prefix = prefix_, request.suffix = suffix_;
+    // Only the main thread can be interrupted, and only it is sure to get the GIL back.
+    const bool interruptible = is_main_thread();
+    BatchResult result;
+    without_gil([&](PyThreadState* state) {
+      result = piecework::encode_batch(encoder_, request, [&] {
+        if (!interruptible) return;
+        PyEval_RestoreThread(state);
+        std::optional<nb::python_error> raised;
+        if (PyErr_CheckSignals()) raised.emplace();
+        PyEval_SaveThread();
+        if (raised) throw std::move(*raised);
+      });
+    });
+    return result;
+  }
+
+  static bool is_main_thread() {
+    // Set under the GIL: an import inside a static's initialiser could deadlock with it.
+    static nb::handle main_thread;
+    if (!main_thread)
+      main_thread = nb::object(nb::module_::import_("threading").attr("main_thread")).release();
+    return nb::cast<unsigned long>(main_thread().attr("ident")) == PyThread_get_thread_ident();
+  }
+
+  // Each ID's int object is made once, so filling a list allocates nothing.
+  nb::object list_of(std::span<const u32> ids) {
+    nb::object list = owned(PyList_New(ids.size()));
+    for (size_t at = 0; at < ids.size(); ++at) {
+      const u32 id = ids[at] & kNone;
+      if (id >= ints_.size()) ints_.resize(id + 1);
+      if (!ints_[id]) ints_[id] = owned(PyLong_FromLong(id));
+      PyList_SET_ITEM(list.ptr(), at, ints_[id].inc_ref().ptr());
+    }
+    return list;
+  }
+
+  Encoder encoder_;
+  Table<u32> prefix_, suffix_;
+  nb::object thread_count_;
+  std::vector<nb::object> ints_;  // guarded by the GIL
+};
+
+// Takes a list of exact ints, or a read-only array of 32-bit IDs.
+nb::object decode(const Decoder& decoder, nb::handle ids, bool skip_special, bool as_text) {
+  Buffer<u32> copied;
+  Table<u32> table;
+  if (PyList_CheckExact(ids.ptr())) {
+    const size_t size = PyList_GET_SIZE(ids.ptr());
+    u32* out = copied.room(size);
+    for (size_t at = 0; at < size; ++at) {
+      PyObject* id = PyList_GET_ITEM(ids.ptr(), at);
+      if (!PyLong_CheckExact(id)) throw nb::type_error("not an int");
+      int overflow;
+      out[at] = std::min<unsigned long>(PyLong_AsLongAndOverflow(id, &overflow), kNone);
+    }
+    table = {{out, size}, nullptr};
+  } else if (!nb::try_cast(ids, table)) {
+    throw nb::type_error("not a list or an array");
+  }
+  Buffer<u8> out;
+  const auto join = [&](PyThreadState*) { decoder.decode(table, skip_special, out); };
+  table.size() < 8 * kTiny ? join(nullptr) : without_gil(join);
+  const char* bytes = reinterpret_cast<const char*>(out.data());
+  return owned(as_text ? PyUnicode_DecodeUTF8(bytes, out.size(), "replace")
+                       : PyBytes_FromStringAndSize(bytes, out.size()));
+}
+
+}  // namespace
+
+void bind_calls(nb::module_& module) {
+  static const PyType_Slot kArraySlots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(Array::get_buffer)},
+                                            {0, nullptr}};
+  nb::class_<Array>(module, "Array", nb::type_slots(kArraySlots));
+
+  module.attr("LONGEST_UNCUT") = Encoder::kLongestUncut;
+  nb::class_<BoundEncoder>(module, "Encoder")
+      .def(nb::init<std::vector<std::shared_ptr<Step>>, std::optional<Cuts>, Table<u32>, Table<u32>,
+                    nb::object>(),
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
+      .def("encode", &BoundEncoder::encode, nb::arg(), nb::arg().none())
+      .def("count", &BoundEncoder::count, nb::arg(), nb::arg().none())
+      .def("encode_batch", &BoundEncoder::encode_batch, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  nb::class_<Decoder>(module, "Decoder").def(nb::init<Strings, Table<u8>>()).def("decode", decode);
+}
+
+}  // namespace piecework

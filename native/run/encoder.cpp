@@ -1,0 +1,48 @@
+#include "run/encoder.hpp"
+
+namespace piecework {
+
+Encoder::Encoder(std::vector<std::shared_ptr<Step>> steps, std::optional<Cuts> cuts)
+    : owned_(std::move(steps)), cuts_(std::move(cuts)) {
+  for (const auto& step : owned_) steps_.push_back(step.get());
+  const auto count = [&](Step::Role role) { return std::ranges::count(steps_, role, &Step::role); };
+  require(std::ranges::count(steps_, nullptr) == 0 && steps_.size() <= 1024 &&
+              count(Step::Role::kCache) <= 1 && count(Step::Role::kModel) == 1 &&
+              steps_.back()->role() == Step::Role::kModel,
+          "bad chain");
+}
+
+Encoder::~Encoder() {
+  for (auto& slot : idle_) delete slot.load();
+}
+
+Encoder::Lease::Lease(const Encoder& encoder) : encoder_(encoder) {
+  for (auto& slot : encoder.idle_) {
+    if (slot.load(std::memory_order_relaxed) && (worker_ = slot.exchange(nullptr))) return;
+  }
+  worker_ = new Worker(encoder.steps_.size());
+}
+
+Encoder::Lease::~Lease() {
+  worker_->pulse = nullptr;
+  worker_->input.reset();
+  worker_->ids.reset();
+  for (Buffer<u8>& scratch : worker_->scratch) scratch.reset();
+  for (auto& slot : encoder_.idle_) {
+    Worker* none = nullptr;
+    if (slot.compare_exchange_strong(none, worker_)) return;
+  }
+  delete worker_;
+}
+
+void Encoder::Lease::encode(Source text, size_t from, size_t to) const {
+  if (to - from > kLongestUncut) throw TooLong();
+  if (from == to) return;
+  Buffer<u8>& input = worker_->input;
+  input.cut_to(0);
+  text.write_utf8(from, to, input);
+  const Rest rest{encoder_.steps_.data() + 1, worker_->scratch.data(), *worker_};
+  encoder_.steps_.front()->run({input.data(), input.data() + input.size()}, rest);
+}
+
+}  // namespace piecework

@@ -1,0 +1,49 @@
+// A chain of steps, and the idle workers that have run it.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "run/source.hpp"
+#include "steps/step.hpp"
+
+namespace piecework {
+
+class Encoder {
+ public:
+  // The most characters that may go by without a cut.
+  static constexpr size_t kLongestUncut = kMostBytes / 4;
+
+  Encoder(std::vector<std::shared_ptr<Step>> steps, std::optional<Cuts> cuts);
+  Encoder(const Encoder&) = delete;
+  ~Encoder();
+
+  // One thread's hold on a worker. It takes no lock, so a fork at any moment leaves the child able to encode.
+  class Lease {
+   public:
+    explicit Lease(const Encoder& encoder);
+    Lease(const Lease&) = delete;
+    ~Lease();
+
+    Worker* operator->() const { return worker_; }
+    // Appends the IDs of characters `from` to `to` to the worker's. Both must be cuts or ends of the text.
+    void encode(Source text, size_t from, size_t to) const;
+
+   private:
+    const Encoder& encoder_;
+    Worker* worker_ = nullptr;
+  };
+
+  // The first cut at or after `from`, or else the end of the text.
+  size_t next_cut(Source text, size_t from) const { return cuts_ ? cuts_->next(text, from) : text.size; }
+
+ private:
+  std::vector<std::shared_ptr<Step>> owned_;
+  std::vector<const Step*> steps_;
+  std::optional<Cuts> cuts_;
+  mutable std::array<std::atomic<Worker*>, 256> idle_{};
+};
+
+}  // namespace piecework

@@ -1,0 +1,49 @@
+#include "run/source.hpp"
+
+namespace piecework {
+namespace {
+
+template <typename Unit>
+void transcode(const Unit* at, const Unit* const end, Buffer<u8>& buffer) {
+  u8* out = buffer.room((end - at) * std::min<size_t>(sizeof(Unit) + 1, 4));
+  while (at < end) {
+    const Unit* stop = std::min(at + 8, end);
+    if (stop - at == 8) {
+      Unit units[8], all = 0;
+      std::memcpy(units, at, sizeof units);
+      for (Unit unit : units) all |= unit;
+      if (all < 0x80) {
+        out = std::copy_n(units, 8, out);
+        at = stop;
+        continue;
+      }
+    }
+    while (at < stop) {
+      u32 point = *at++;
+      if (point >> 11 == 0xD800 >> 11) [[unlikely]] {
+        const bool paired = point < 0xDC00 && at < end && u32{*at} >> 10 == 0xDC00 >> 10;
+        point = paired ? 0x10000 + ((point & 1023) << 10 | (*at++ & 1023)) : 0xFFFD;
+      }
+      out = write_char(out, point);
+    }
+  }
+  buffer.end_at(out);
+}
+
+}  // namespace
+
+void Source::write_utf8(size_t from, size_t to, Buffer<u8>& out) const {
+  const auto* bytes = static_cast<const u8*>(data);
+  switch (kind) {
+    case Kind::kAscii:
+      return out.append({bytes + from, bytes + to});
+    case Kind::kLatin1:
+      return transcode(bytes + from, bytes + to, out);
+    case Kind::kUcs2:
+      return transcode(static_cast<const u16*>(data) + from, static_cast<const u16*>(data) + to, out);
+    case Kind::kUcs4:
+      return transcode(static_cast<const u32*>(data) + from, static_cast<const u32*>(data) + to, out);
+  }
+}
+
+}  // namespace piecework

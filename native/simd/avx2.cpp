@@ -1,0 +1,66 @@
+// Only the functions marked here use AVX2, so the module still loads on a processor without it.
+#include "simd/classifier.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2")))
+
+namespace piecework {
+namespace {
+
+struct Block {
+  __m256i low, high;
+};
+
+AVX2 Block read(const u8* at) {
+  const auto* halves = reinterpret_cast<const __m256i*>(at);
+  return {_mm256_loadu_si256(halves), _mm256_loadu_si256(halves + 1)};
+}
+
+AVX2 u64 mask_of(__m256i low, __m256i high) {
+  return static_cast<u32>(_mm256_movemask_epi8(low)) | u64{static_cast<u32>(_mm256_movemask_epi8(high))}
+                                                           << 32;
+}
+
+// Comparisons are signed, so the range is first moved down to start at -128.
+AVX2 u64 within(Block block, int first, int last) {
+  const __m256i shift = _mm256_set1_epi8(static_cast<char>(128 - first));
+  const __m256i limit = _mm256_set1_epi8(static_cast<char>(last - first - 127));
+  return mask_of(_mm256_cmpgt_epi8(limit, _mm256_add_epi8(block.low, shift)),
+                 _mm256_cmpgt_epi8(limit, _mm256_add_epi8(block.high, shift)));
+}
+
+AVX2 void classify(const u8* at, ByteMasks& masks) {
+  const Block block = read(at);
+  classify_by_ranges(masks, [&](u8 first, u8 last) AVX2 { return within(block, first, last); });
+}
+
+// A shuffle gives zero for an index with its top bit set, which picks between the two rows.
+AVX2 __m256i in_set(__m256i bytes, const ByteSet& set) {
+  const auto* rows = reinterpret_cast<const __m128i*>(set.rows);
+  const __m256i row =
+      _mm256_or_si256(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(rows)), bytes),
+                      _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(rows + 1)),
+                                          _mm256_xor_si256(bytes, _mm256_set1_epi8(-128))));
+  const __m256i bit = _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040201008040201),
+                                          _mm256_and_si256(_mm256_srli_epi16(bytes, 4), _mm256_set1_epi8(7)));
+  return _mm256_cmpeq_epi8(_mm256_and_si256(row, bit), bit);
+}
+
+AVX2 u64 members(const u8* at, const ByteSet& set) {
+  const Block block = read(at);
+  return mask_of(in_set(block.low, set), in_set(block.high, set));
+}
+
+}  // namespace
+
+const Classifier* avx2_classifier() {
+  static const Classifier classifier{"avx2", classify, members};
+  return __builtin_cpu_supports("avx2") ? &classifier : nullptr;
+}
+
+}  // namespace piecework
+#else
+const piecework::Classifier* piecework::avx2_classifier() { return nullptr; }
+#endif

@@ -1,0 +1,68 @@
+// All that depends on the instruction set: sorting 64 bytes into masks, in which bit i stands for byte i.
+// Bounds: each function reads exactly 64 bytes.
+#pragma once
+
+#include <vector>
+
+#include "base/types.hpp"
+
+namespace piecework {
+
+struct ByteMasks {
+  u64 upper, lower, digit;  // ASCII only
+  u64 space;                // U+0020
+  u64 newline;              // CR and LF
+  u64 whitespace;           // those, and tab, VT and FF
+  u64 apostrophe, slash;
+  u64 lead, continuation;  // the first and the later bytes of other characters
+};
+
+// Fills the masks, given `within(first, last)`: the mask of the bytes in that range.
+template <typename Within>
+[[gnu::always_inline]] inline void classify_by_ranges(ByteMasks& masks, Within within) {
+  masks.upper = within('A', 'Z');
+  masks.lower = within('a', 'z');
+  masks.digit = within('0', '9');
+  masks.space = within(' ', ' ');
+  masks.newline = within('\n', '\n') | within('\r', '\r');
+  masks.whitespace = masks.space | within('\t', '\r');
+  masks.apostrophe = within('\'', '\'');
+  masks.slash = within('/', '/');
+  masks.continuation = within(0x80, 0xBF);
+  masks.lead = within(0xC0, 0xFF);
+}
+
+// Any set of bytes, laid out for a shuffle by the low half of each byte.
+struct ByteSet {
+  u8 rows[2][16] = {};
+
+  void add(u8 byte) { rows[byte >> 7][byte & 15] |= 1 << (byte >> 4 & 7); }
+  bool has(u8 byte) const { return rows[byte >> 7][byte & 15] >> (byte >> 4 & 7) & 1; }
+
+  ByteSet() = default;
+  explicit ByteSet(Bytes members) {
+    for (u8 byte : members) add(byte);
+  }
+};
+
+struct Classifier {
+  const char* name;
+  void (*classify)(const u8* block, ByteMasks& masks);
+  u64 (*members)(const u8* block, const ByteSet& set);
+};
+
+// Each is null where this build or this processor cannot run it.
+const Classifier* avx2_classifier();
+const Classifier* neon_classifier();
+const Classifier* portable_classifier();
+
+// Fastest first.
+inline std::vector<Classifier> usable_classifiers() {
+  std::vector<Classifier> usable;
+  for (const Classifier* each : {avx2_classifier(), neon_classifier(), portable_classifier()}) {
+    if (each) usable.push_back(*each);
+  }
+  return usable;
+}
+
+}  // namespace piecework

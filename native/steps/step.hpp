@@ -1,0 +1,100 @@
+// An encoder is a chain of steps. Each takes a stretch of text, and emits IDs or passes text on down the
+// chain. Steps are immutable and shared between threads; all that changes lives in a Worker, which one thread
+// holds.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "base/buffer.hpp"
+#include "steps/word_cache.hpp"
+
+namespace piecework {
+
+// So that a position always fits in 32 bits, whatever the normalizers add.
+constexpr size_t kMostBytes = size_t{1} << 30;
+
+// UTF-8, never empty. Bounds: it lies in a Buffer, so kSlack bytes past its end can be read.
+struct Text {
+  const u8* begin;
+  const u8* end;
+
+  size_t size() const { return end - begin; }
+  Bytes bytes() const { return {begin, end}; }
+  Text part(const u8* from, const u8* to) const { return {from, to}; }
+};
+
+class Worker {
+ public:
+  explicit Worker(size_t steps) : scratch(steps) {}
+
+  Buffer<u8> input;
+  Buffer<u32> ids;
+  std::vector<Buffer<u8>> scratch;  // one for each step
+  WordCache cache;
+  const std::function<void()>* pulse = nullptr;  // throws to stop the work
+
+  // Long loops report their progress here, so that Ctrl-C is noticed.
+  void spent(size_t work) {
+    if ((since_pulse_ += work) < 1 << 18) return;
+    since_pulse_ = 0;
+    if (pulse) (*pulse)();
+  }
+
+ private:
+  size_t since_pulse_ = 0;
+};
+
+class Step;
+
+// The rest of the chain, as one step sees it.
+struct Rest {
+  const Step* const* next;
+  Buffer<u8>* scratch;  // this step's own
+  Worker& worker;
+
+  void operator()(Text text) const;
+};
+
+class Step {
+ public:
+  enum class Role { kText, kCache, kModel };
+
+  virtual ~Step() = default;
+  virtual void run(Text text, Rest rest) const = 0;
+  // A chain ends with its only model, which passes nothing on, and has at most one cache.
+  virtual Role role() const { return Role::kText; }
+};
+
+inline void Rest::operator()(Text text) const {
+  if (text.begin < text.end) (*next)->run(text, {next + 1, scratch + 1, worker});
+}
+
+// Builds an edited copy of a text, or no copy at all if nothing is replaced. Twin: stages.fragment.
+class Rewriter {
+ public:
+  Rewriter(Text text, Buffer<u8>& out) : text_(text), out_(out), done_(text.begin) { out.cut_to(0); }
+
+  // Drops the text from `from` to `to`, and returns the buffer to append its replacement to.
+  Buffer<u8>& replace(const u8* from, const u8* to) {
+    if (out_.size() > kMostBytes) throw TooLong();
+    out_.append({done_, from});
+    done_ = std::min(to, text_.end);
+    edited_ = true;
+    return out_;
+  }
+
+  Text finish() {
+    if (!edited_) return text_;
+    replace(text_.end, text_.end);
+    return {out_.data(), out_.data() + out_.size()};
+  }
+
+ private:
+  Text text_;
+  Buffer<u8>& out_;
+  const u8* done_;
+  bool edited_ = false;
+};
+
+}  // namespace piecework

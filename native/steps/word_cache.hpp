@@ -1,0 +1,66 @@
+// One thread's memory of the words that it has encoded.
+// Bounds: a look-up reads at most kProbes entries. All caches draw on one budget; when a cache is full and
+// may not grow, it starts afresh.
+#pragma once
+
+#include <memory>
+
+#include "base/buffer.hpp"
+#include "base/hash.hpp"
+
+namespace piecework {
+
+class WordCache {
+ public:
+  static constexpr size_t kLongestWord = 96, kLongestInlineWord = 15, kMostInlineIds = 4;
+  static constexpr size_t kBudgetBytes = size_t{256} << 20;
+
+  // A short word is its own key, with its length in the top byte; a longer one is keyed by its hash.
+  using Key = Sixteen;
+
+  // With a short word and few IDs, `ids` holds them and the top byte of the last one their count.
+  // Otherwise that byte is zero, and `ids` holds a count and where in the arena the IDs and the word are.
+  struct alignas(32) Entry {
+    Key key;
+    u32 ids[4];
+  };
+
+  WordCache();
+  WordCache(const WordCache&) = delete;
+  ~WordCache();
+
+  // Bytes that all caches hold now.
+  static size_t bytes_in_use();
+
+  static Key key_of(Bytes word) {
+    if (word.size() > kLongestInlineWord) return {hash_bytes(word, 0), u64{0xFF} << 56 | word.size()};
+    Key key = load_prefix(word.data(), word.size());
+    key.high |= u64{word.size()} << 56;
+    return key;
+  }
+
+  static u32 hash_of(Key key) { return mix(key.low, key.high) >> 32; }
+
+  // The two entries, on one cache line, where a key most likely is. Valid until the next `insert`.
+  const Entry* home(u32 hash) const { return entries_ + (hash & mask_); }
+
+  // Appends the word's IDs, if it is known.
+  bool find(Key key, u32 hash, Bytes word, Buffer<u32>& out) const;
+  void insert(Key key, u32 hash, Bytes word, std::span<const u32> ids);
+
+ private:
+  static constexpr size_t kProbes = 8;
+
+  size_t capacity() const { return mask_ + 2; }
+  Entry& free_entry(u32 hash);
+  void allocate(size_t capacity);
+  void make_room();
+
+  std::unique_ptr<void, decltype(&std::free)> memory_{nullptr, std::free};
+  Entry* entries_ = nullptr;
+  size_t mask_ = 0;  // even, so that pairs of entries are aligned
+  size_t used_ = 0;
+  Buffer<u32> arena_;
+};
+
+}  // namespace piecework

@@ -1,0 +1,60 @@
+"""Runs a Spec: on the native kernels where they can, and on the Python stages where they cannot.
+
+A tokenizer that has been loaded before starts from its compiled tables on disk. That path is kept free of
+every import that it can do without, which is why so many here are inside functions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from piecework.engine.base import Counts, Engine, Summary
+from piecework.engine.kernel import kernel_name, usable_kernels
+from piecework.files import read_bytes
+
+if TYPE_CHECKING:
+    from piecework.spec import Spec
+
+__all__ = ["Counts", "Engine", "Summary", "from_files", "from_spec", "kernel_name", "usable_kernels"]
+
+Reader = Callable[[list[bytes]], "tuple[Spec, str]"]
+"""From the contents of files to their Spec and the name of their format."""
+
+
+def from_spec(spec: Spec, format: str) -> Engine:
+    kernel = kernel_name()
+    if kernel == "python":
+        return Engine(Summary.of(spec, format), spec)
+    from piecework.engine.compile import compile_image
+    from piecework.engine.image import Image
+    from piecework.engine.native import NativeEngine
+
+    return NativeEngine(Image(compile_image(spec, format)), kernel)
+
+
+def from_files(paths: tuple[str, ...], options: tuple[object, ...], read: Reader) -> Engine:
+    """`options` holds everything, other than the files' contents, that `read` depends on."""
+    kernel = kernel_name()
+    if kernel == "python":
+        return from_spec(*read(list(map(read_bytes, paths))))
+    from piecework.engine import cache
+    from piecework.engine.native import NativeEngine
+
+    return NativeEngine(cache.image_of_files(paths, options, read), kernel)
+
+
+def unpickle(dumped_spec: bytes, format: str) -> Engine:
+    """Pickles name this function, so it must keep its name and its arguments."""
+    from piecework.spec import codec
+
+    kernel = kernel_name()
+    if kernel == "python":
+        return from_spec(codec.loads(dumped_spec), format)
+    from piecework.engine import cache
+    from piecework.engine.native import NativeEngine
+
+    image = cache.image_of_contents(
+        [dumped_spec], ("pickled", format), lambda _: (codec.loads(dumped_spec), format)
+    )
+    return NativeEngine(image, kernel)

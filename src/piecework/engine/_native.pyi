@@ -1,0 +1,133 @@
+"""The kernels. A table is any aligned, read-only buffer; every constructor checks its tables' bounds."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+_Table: TypeAlias = bytes | memoryview
+
+NONE: int
+"""In a table of IDs or ranks: there is none."""
+LONGEST_UNCUT: int
+"""The most characters that an encoder takes without an exact cut. Beyond it, calls raise OverflowError."""
+
+class Classifier:
+    @property
+    def name(self) -> str: ...
+
+def usable_classifiers() -> list[Classifier]: ...
+def checksum(data: _Table, /) -> int: ...
+def cache_bytes() -> int:
+    """What all word caches have taken from their shared budget."""
+
+# Tables
+
+class CharTable8:
+    def __init__(self, index: _Table, blocks: _Table, /) -> None: ...
+
+class CharTable32:
+    def __init__(self, index: _Table, blocks: _Table, /) -> None: ...
+
+class Strings:
+    def __init__(self, offsets: _Table, data: _Table, /) -> None: ...
+
+class PairTable:
+    def __init__(self, buckets: _Table, slots: _Table, /) -> None: ...
+
+class WordTable:
+    def __init__(self, buckets: _Table, slots: _Table, strings: Strings, seed: int, /) -> None: ...
+
+class Merger:
+    def __init__(self, ranks: PairTable, results: _Table, /) -> None: ...
+    def last_pairs(self, runs: Strings, /) -> bytes:
+        """For each run of 32-bit IDs, the two that are left when all other merges are done, or NONE twice."""
+
+class Cuts:
+    def __init__(self, rules: CharTable8, /) -> None: ...
+
+def build_pair_table(triples: _Table, /) -> tuple[bytes, bytes]: ...
+def build_word_table(strings: Strings, places: _Table, seed: int, /) -> tuple[bytes, bytes]: ...
+def build_trie(keys: Strings, places: _Table, /) -> bytes: ...
+
+# Steps
+
+class Scanner: ...
+
+class PatternScanner(Scanner):
+    def __init__(
+        self,
+        classifier: Classifier,
+        classes: CharTable8,
+        words: int,
+        most_digits: int,
+        contractions: bool,
+        whole_final_space: bool,
+        /,
+    ) -> None: ...
+
+class Step: ...
+
+class AddedTokens(Step):
+    def __init__(
+        self,
+        classifier: Classifier,
+        trie: _Table,
+        entries: _Table,
+        firsts: _Table,
+        seconds: _Table,
+        classes: CharTable8,
+        /,
+    ) -> None: ...
+
+class UnicodeForm(Step):
+    def __init__(
+        self, properties: CharTable32, decompositions: Strings, compositions: PairTable, /
+    ) -> None: ...
+
+class Prefix(Step):
+    def __init__(self, marker: _Table, /) -> None: ...
+
+class ClassSplit(Step):
+    def __init__(self, classifier: Classifier, classes: CharTable8, leads: _Table, /) -> None: ...
+
+class CachedWords(Step):
+    def __init__(self, scanner: Scanner | None, /) -> None: ...
+
+class ByteBpe(Step):
+    def __init__(
+        self,
+        merger: Merger,
+        words: WordTable,
+        byte_ids: _Table,
+        char_ranks: CharTable32,
+        head_claims: _Table,
+        tail_claims: _Table,
+        unknown: int,
+        fuse_unknown: bool,
+        /,
+    ) -> None: ...
+
+# Calls
+
+class Array:
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+class Encoder:
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        cuts: Cuts | None,
+        prefix: _Table,
+        suffix: _Table,
+        thread_count: Callable[[], int],
+        /,
+    ) -> None: ...
+    def encode(self, text: str, framed: bool, /) -> list[int]: ...
+    def count(self, text: str, framed: bool, /) -> int: ...
+    def encode_batch(
+        self, texts: tuple[str, ...], framed: bool, keep_ids: bool, threads: int, /
+    ) -> tuple[Array, Array]:
+        """The IDs (uint32; none unless `keep_ids`), and where each text's start (int64)."""
+
+class Decoder:
+    def __init__(self, tokens: Strings, kinds: _Table, /) -> None: ...
+    def decode(self, ids: list[int] | _Table, skip_special: bool, as_text: bool, /) -> Any: ...

@@ -1,0 +1,155 @@
+"""An engine that runs every stage in Python. The native engine overrides what it can do faster."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from piecework.errors import InputError
+from piecework.results import Piece, Stage
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from piecework.spec import Spec
+    from piecework.stages.pipeline import Pipeline
+
+Counts: TypeAlias = "NDArray[np.int64]"
+Rows: TypeAlias = "tuple[NDArray[np.uint32], NDArray[np.int64]]"
+
+
+class Summary(NamedTuple):
+    """What can be told about a tokenizer without building its Spec."""
+
+    format: str
+    algorithm: str
+    vocab_size: int
+    fingerprint: str
+
+    @staticmethod
+    def of(spec: Spec, format: str) -> Summary:
+        from piecework.spec.codec import fingerprint
+        from piecework.stages.describe import algorithm
+
+        return Summary(format, algorithm(spec), len(spec.tokens_by_id()), fingerprint(spec))
+
+
+class Engine:
+    kernel = "python"
+
+    def __init__(self, summary: Summary, spec: Spec) -> None:
+        self.summary = summary
+        self._spec = spec
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from piecework.engine import unpickle
+
+        return unpickle, (self._dumped_spec(), self.summary.format)
+
+    @property
+    def spec(self) -> Spec:
+        return self._spec
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        from piecework.stages.pipeline import Pipeline
+
+        return Pipeline(self.spec)
+
+    def stages(self) -> tuple[Stage, ...]:
+        from piecework.stages.describe import stages
+
+        return tuple(
+            Stage(role, text, self._is_native(role, place)) for role, place, text in stages(self.spec)
+        )
+
+    def encode(self, text: str, add_special: bool, parse_special: bool) -> list[int]:
+        from piecework.stages.frame import frame
+
+        ids = self._unframed(check_text(text), parse_special)
+        return frame(self.spec.framing.single, ids, int) if add_special else ids
+
+    def count(self, text: str, add_special: bool, parse_special: bool) -> int:
+        return len(self.encode(text, add_special, parse_special))
+
+    def encode_batch(
+        self, texts: tuple[str, ...], add_special: bool, parse_special: bool, threads: int | None
+    ) -> Rows:
+        import numpy as np
+
+        rows = [self.encode(text, add_special, parse_special) for text in check_texts(texts)]
+        starts = np.fromiter(accumulate(map(len, rows), initial=0), np.int64)
+        return np.fromiter(chain.from_iterable(rows), np.uint32), starts
+
+    def count_batch(
+        self, texts: tuple[str, ...], add_special: bool, parse_special: bool, threads: int | None
+    ) -> Counts:
+        import numpy as np
+
+        return np.fromiter(
+            (self.count(text, add_special, parse_special) for text in check_texts(texts)), np.int64
+        )
+
+    def pieces(self, text: str, add_special: bool, parse_special: bool) -> list[Piece]:
+        return self.pipeline.pieces(check_text(text), add_special, parse_special)
+
+    def decode(self, ids: Iterable[int], skip_special: bool) -> str:
+        return self.decode_bytes(ids, skip_special).decode("utf-8", "replace")
+
+    def decode_bytes(self, ids: Iterable[int], skip_special: bool) -> bytes:
+        return self.pipeline.decode(self._known(whole_numbers(ids)), skip_special)
+
+    def _unframed(self, text: str, parse_special: bool) -> list[int]:
+        return self.pipeline.encode(text, parse_special)
+
+    def _is_native(self, role: str, place: int) -> bool:
+        return False
+
+    def _dumped_spec(self) -> bytes:
+        from piecework.spec.codec import dumps
+
+        return dumps(self.spec)
+
+    def _known(self, ids: list[int]) -> list[int]:
+        token_of, size = self.pipeline.vocabulary.token_of, self.summary.vocab_size
+        for place, id in enumerate(ids):
+            if token_of(id) is None:
+                rule = "which leaves it unused" if 0 <= id < size else f"whose IDs run from 0 to {size - 1}"
+                shown = id if abs(id) < 10**30 else "of over 30 digits"
+                raise InputError(
+                    f"the ID {shown} (at position {place}) is not in the vocabulary, {rule}; "
+                    "decode with the tokenizer that made the IDs"
+                )
+        return ids
+
+
+def check_text(text: str, name: str = "text") -> str:
+    if not isinstance(text, str):
+        remedy = "decode it first" if isinstance(text, bytes | bytearray) else "convert it, or leave it out"
+        if isinstance(text, list | tuple) and name == "text":
+            remedy = "use encode_batch or count_batch for many"
+        raise InputError(f"{name} is of type {type(text).__name__}, but must be a string; {remedy}")
+    return text
+
+
+def check_texts(texts: tuple[str, ...]) -> tuple[str, ...]:
+    for place, text in enumerate(texts):
+        if not isinstance(text, str):
+            check_text(text, f"texts[{place}]")
+    return texts
+
+
+def whole_numbers(ids: Iterable[int]) -> list[int]:
+    """A list of plain ints, from any iterable, array or tensor of integers."""
+    listed = ids.tolist() if hasattr(ids, "tolist") else ids
+    try:
+        return list(map(operator.index, listed))
+    except TypeError as error:
+        raise InputError(
+            f"ids must be a flat sequence of whole numbers, but {error}; "
+            "pass [id] for one token, and use decode_batch for rows"
+        ) from None

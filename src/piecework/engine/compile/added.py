@@ -1,0 +1,36 @@
+"""Added tokens to the tables of native/steps/added_tokens.hpp."""
+
+from functools import cache
+
+from piecework import unicode
+from piecework.engine.compile.tables import class_table, numbers, trie
+from piecework.engine.parts import CLASSIFIER, Part
+from piecework.spec import Spec
+from piecework.stages.added import needles
+
+_IGNORED, _LEFT_STRIP, _RIGHT_STRIP, _SINGLE_WORD = (1 << bit for bit in range(24, 28))
+_WHITESPACE, _WORD = 1, 2
+
+
+def added_tokens_step(spec: Spec, parse_special: bool, *, normalized: bool) -> Part | None:
+    """None if no token could match."""
+    tokens = needles(spec, normalized=normalized)
+    entries = [
+        token.id
+        | _IGNORED * (token.special and not parse_special)
+        | _LEFT_STRIP * token.lstrip
+        | _RIGHT_STRIP * token.rstrip
+        | _SINGLE_WORD * token.single_word
+        for token in tokens.values()
+    ]
+    if all(entry & _IGNORED for entry in entries):
+        return None
+    keys = [text.encode() for text in tokens]
+    firsts = bytes({key[0] for key in keys})
+    seconds = bytes(range(256) if min(map(len, keys)) == 1 else {key[1] for key in keys})
+    return Part("AddedTokens", CLASSIFIER, trie(keys), numbers(entries), firsts, seconds, _classes())
+
+
+@cache
+def _classes() -> Part:
+    return class_table([(unicode.ranges("whitespace"), _WHITESPACE), (unicode.ranges("word"), _WORD)])

@@ -1,0 +1,104 @@
+"""Builders for the general tables in native/base."""
+
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate, chain
+
+from piecework import unicode
+from piecework.engine import _native
+from piecework.engine.parts import Assembler, Part
+from piecework.errors import LimitError
+from piecework.unicode.sets import CharSet
+
+NONE = _native.NONE
+_BLOCK = 64
+_READ_AHEAD = 16
+_SEEDS = range(1, 9)
+
+
+def numbers(values: Iterable[int]) -> bytes:
+    return array("I", values).tobytes()
+
+
+def strings(items: Sequence[bytes]) -> Part:
+    offsets = numbers(accumulate(map(len, items), initial=0))
+    return Part("Strings", offsets, b"".join(items) + bytes(_READ_AHEAD))
+
+
+def class_table(classes: Iterable[tuple[unicode.Ranges, int]]) -> Part:
+    """A byte for each character: that of the last ranges which hold it, or zero."""
+    values = bytearray(unicode.CODE_POINTS)
+    for ranges, value in classes:
+        for start, stop in ranges:
+            values[start:stop] = bytes([value]) * (stop - start)
+    return _in_blocks("CharTable8", bytes(values), 1)
+
+
+def flag_table(flags: Mapping[int, CharSet]) -> Part:
+    """A byte for each character: the flags of all the sets that hold it."""
+    values = bytearray(unicode.CODE_POINTS)
+    for flag, members in flags.items():
+        with_flag = bytes(value | flag for value in range(256))
+        for start, stop in members.ranges():
+            values[start:stop] = values[start:stop].translate(with_flag)
+    return _in_blocks("CharTable8", bytes(values), 1)
+
+
+def number_table(known: Mapping[str, int], default: int) -> Part:
+    """A 32-bit number for each character."""
+    values = array("I", [default]) * unicode.CODE_POINTS
+    for char, value in known.items():
+        values[ord(char)] = value
+    return _in_blocks("CharTable32", values.tobytes(), 4)
+
+
+def _in_blocks(kind: str, values: bytes, width: int) -> Part:
+    size = _BLOCK * width
+    blocks: dict[bytes, int] = {}
+    index = [blocks.setdefault(values[at : at + size], len(blocks)) for at in range(0, len(values), size)]
+    return Part(kind, array("H", index).tobytes(), b"".join(blocks))
+
+
+def lead_bytes(ranges: unicode.Ranges) -> bytes:
+    """The bytes that these characters can start with."""
+
+    def lead(point: int) -> int:
+        return chr(point).encode("utf-8", "surrogatepass")[0]
+
+    found = {byte for start, stop in ranges for byte in range(lead(start), lead(stop - 1) + 1)}
+    return bytes(sorted(found.difference(range(0x80, 0xC0))))
+
+
+def pair_table(pairs: Mapping[tuple[int, int], int]) -> Part:
+    triples = numbers(chain.from_iterable((*pair, value) for pair, value in pairs.items()))
+    try:
+        return Part("PairTable", *_native.build_pair_table(triples))
+    except ValueError as error:
+        raise _unhashable("merges") from error
+
+
+def word_table(words: Part, places: Iterable[int]) -> Part:
+    """Finds the place of those of the strings `words` that are at `places`."""
+    built, listed = Assembler().build(words), numbers(places)
+    for seed in _SEEDS:
+        with suppress(ValueError):
+            return Part("WordTable", *_native.build_word_table(built, listed, seed), words, seed)
+    raise _unhashable("tokens")
+
+
+def trie(keys: Sequence[bytes]) -> bytes:
+    """Finds a key's place in `keys`. Empty keys are left out."""
+    try:
+        places = numbers(place for place, key in enumerate(keys) if key)
+        return _native.build_trie(Assembler().build(strings(keys)), places)
+    except OverflowError as error:
+        raise LimitError(
+            "the tokens have more than 8 million distinct prefixes, which is the limit; use a smaller vocabulary"
+        ) from error
+
+
+def _unhashable(what: str) -> LimitError:
+    return LimitError(
+        f"the {what} collide in every hash table, as no trained ones do; set PIECEWORK_KERNEL=python"
+    )

@@ -1,0 +1,67 @@
+"""Compiled tables as one block of bytes with no pointers, so that loading them is a memory map.
+
+    8 bytes   checksum of all that follows
+    8 bytes   length of the header
+    header    JSON: named facts, in which {"part": i} and {"table": [start, end]} are references
+    tables    each aligned to 64 bytes
+
+The format is private and has no version: the cache's keys change with every build.
+"""
+
+from __future__ import annotations
+
+import json
+from mmap import mmap
+from typing import Any
+
+from piecework.engine import _native
+from piecework.engine.parts import Part
+
+_ALIGNMENT = 64
+
+
+class Image:
+    def __init__(self, data: bytes | mmap) -> None:
+        """Raises ValueError if the bytes are damaged."""
+        view = memoryview(data)
+        if len(view) < 16 or _native.checksum(view[8:]) != int.from_bytes(view[:8], "little"):
+            raise ValueError("damaged compiled tables")
+        header_end = 16 + int.from_bytes(view[8:16], "little")
+        tables = view[header_end:]
+        parts: list[Part] = []
+
+        def resolve(found: dict[str, Any]) -> object:
+            if "table" in found:
+                return tables[slice(*found["table"])]
+            if "kind" in found:
+                parts.append(Part(found["kind"], *found["arguments"]))
+                return None
+            return parts[found["part"]] if "part" in found else found
+
+        self.facts: dict[str, Any] = json.loads(bytes(view[16:header_end]), object_hook=resolve)["facts"]
+
+
+def pack(facts: dict[str, object]) -> bytes:
+    tables = bytearray()
+    spans: dict[bytes, list[int]] = {}
+    numbers: dict[Part, int] = {}
+    parts: list[object] = []  # each after those that it uses
+
+    def refer(value: object) -> object:
+        if isinstance(value, bytes):
+            if value not in spans:
+                spans[value] = [len(tables), len(tables) + len(value)]
+                tables.extend(value + bytes(-len(value) % _ALIGNMENT))
+            return {"table": spans[value]}
+        if isinstance(value, Part):
+            if value not in numbers:
+                parts.append({"kind": value.kind, "arguments": list(map(refer, value.arguments))})
+                numbers[value] = len(parts) - 1
+            return {"part": numbers[value]}
+        return list(map(refer, value)) if isinstance(value, list | tuple) else value
+
+    referred = {name: refer(value) for name, value in facts.items()}
+    header = json.dumps({"parts": parts, "facts": referred}).encode()
+    header += b" " * (-(16 + len(header)) % _ALIGNMENT)
+    body = len(header).to_bytes(8, "little") + header + tables
+    return _native.checksum(body).to_bytes(8, "little") + body

@@ -1,0 +1,169 @@
+"""An engine that runs on compiled tables, and builds its Spec only if something asks for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from piecework.engine import _native
+from piecework.engine.base import Counts, Engine, Rows, Summary, check_text, check_texts, whole_numbers
+from piecework.engine.image import Image
+from piecework.engine.parts import Assembler
+from piecework.engine.threads import usable_cores
+from piecework.errors import LimitError
+
+if TYPE_CHECKING:
+    from piecework.spec import Spec
+
+
+class NativeEngine(Engine):
+    def __init__(self, image: Image, kernel: str) -> None:
+        self.kernel = kernel
+        self.summary = Summary(*image.facts["summary"])
+        self._image = image
+        self._assembler = Assembler(kernel)
+        self._whole: bool = image.facts["whole"]
+        """Whether the kernels run everything. If not, Python finds the added tokens and normalizes..."""
+        self._python_splitters: int | None = image.facts["python_splitters"]
+        """...and runs this many splitters, before the kernels take over. None if they never do."""
+
+    @cached_property
+    def spec(self) -> Spec:
+        from piecework.spec.codec import loads
+
+        return loads(self._dumped_spec())
+
+    def encode(self, text: str, add_special: bool, parse_special: bool) -> list[int]:
+        if not self._whole:
+            return super().encode(text, add_special, parse_special)
+        try:
+            return (self._parsing if parse_special else self._plain).encode(text, add_special)
+        except (TypeError, OverflowError) as error:
+            check_text(text)
+            raise _explained(error) from None
+
+    def count(self, text: str, add_special: bool, parse_special: bool) -> int:
+        if not self._whole:
+            return super().count(text, add_special, parse_special)
+        try:
+            return (self._parsing if parse_special else self._plain).count(text, add_special)
+        except (TypeError, OverflowError) as error:
+            check_text(text)
+            raise _explained(error) from None
+
+    def encode_batch(
+        self, texts: tuple[str, ...], add_special: bool, parse_special: bool, threads: int | None
+    ) -> Rows:
+        if not self._whole:
+            return super().encode_batch(texts, add_special, parse_special, threads)
+        import numpy as np
+
+        ids, starts = self._batch(texts, add_special, parse_special, threads, keep_ids=True)
+        return np.frombuffer(ids, np.uint32), np.frombuffer(starts, np.int64)
+
+    def count_batch(
+        self, texts: tuple[str, ...], add_special: bool, parse_special: bool, threads: int | None
+    ) -> Counts:
+        if not self._whole:
+            return super().count_batch(texts, add_special, parse_special, threads)
+        import numpy as np
+
+        _, starts = self._batch(texts, add_special, parse_special, threads, keep_ids=False)
+        return np.diff(np.frombuffer(starts, np.int64))
+
+    def decode(self, ids: Iterable[int], skip_special: bool) -> str:
+        if self._decoder is None:
+            return super().decode(ids, skip_special)
+        text: str = self._decoded(self._decoder, ids, skip_special, True)
+        return text
+
+    def decode_bytes(self, ids: Iterable[int], skip_special: bool) -> bytes:
+        if self._decoder is None:
+            return super().decode_bytes(ids, skip_special)
+        data: bytes = self._decoded(self._decoder, ids, skip_special, False)
+        return data
+
+    def _decoded(self, decoder: _native.Decoder, ids: Any, skip_special: bool, as_text: bool) -> Any:
+        if type(ids) is not list:
+            is_row = getattr(ids, "ndim", 0) == 1 and getattr(ids, "dtype", None) == "uint32"
+            ids = memoryview(ids.tobytes()).cast("I") if is_row else whole_numbers(ids)
+        try:
+            return decoder.decode(ids, bool(skip_special), as_text)
+        except (TypeError, ValueError):
+            pass  # other kinds of integer are converted, and bad IDs named, below
+        return decoder.decode(self._known(whole_numbers(ids)), bool(skip_special), as_text)
+
+    def _batch(
+        self,
+        texts: tuple[str, ...],
+        framed: bool,
+        parse_special: bool,
+        threads: int | None,
+        *,
+        keep_ids: bool,
+    ) -> tuple[Any, Any]:
+        encoder = self._parsing if parse_special else self._plain
+        try:
+            return encoder.encode_batch(texts, framed, keep_ids, min(threads or usable_cores(), MAX_THREADS))
+        except (TypeError, OverflowError) as error:
+            check_texts(texts)
+            raise _explained(error) from None
+
+    def _unframed(self, text: str, parse_special: bool) -> list[int]:
+        """Python makes the words, and the kernels encode them all in one call."""
+        if self._python_splitters is None:
+            return super()._unframed(text, parse_special)
+        from piecework.stages.added import Found
+
+        words: list[str] = []
+        added: list[tuple[int, int]] = []  # how many words precede each added token, and its ID
+        for word in self.pipeline.words(text, parse_special, self.spec.splitters[: self._python_splitters]):
+            added.append((len(words), word.token.id)) if isinstance(word, Found) else words.append(word.text)
+        flat, rows = self._batch(tuple(words), False, parse_special, 1, keep_ids=True)
+        word_ids, starts = memoryview(flat).cast("I"), memoryview(rows).cast("q")
+        ids: list[int] = []
+        done = 0
+        for before, id in added:
+            ids += [*word_ids[starts[done] : starts[before]], id]
+            done = before
+        return ids + word_ids[starts[done] :].tolist()
+
+    def _is_native(self, role: str, place: int) -> bool:
+        if role == "decode":
+            return self._decoder is not None
+        if self._whole or self._python_splitters is None:
+            return self._whole
+        return role == "model" or (role == "split" and place >= self._python_splitters)
+
+    def _dumped_spec(self) -> bytes:
+        return bytes(self._image.facts["spec"])
+
+    def _encoder(self, chain: str) -> _native.Encoder:
+        steps, cuts, prefix, suffix = self._assembler.build(self._image.facts[chain])
+        return _native.Encoder(steps, cuts, prefix, suffix, usable_cores)
+
+    @cached_property
+    def _plain(self) -> _native.Encoder:
+        return self._encoder("plain")
+
+    @cached_property
+    def _parsing(self) -> _native.Encoder:
+        return self._encoder("parsing")
+
+    @cached_property
+    def _decoder(self) -> _native.Decoder | None:
+        decoder: _native.Decoder | None = self._assembler.build(self._image.facts["decoder"])
+        return decoder
+
+
+MAX_THREADS = 256
+
+
+def _explained(error: Exception) -> Exception:
+    if not isinstance(error, OverflowError):
+        return error
+    return LimitError(
+        f"the text runs on for more than {_native.LONGEST_UNCUT:,} characters (or grows past 1 GiB) with no "
+        "place where this tokenizer can cut it exactly; split it into documents"
+    )

@@ -1,0 +1,76 @@
+"""Rewrite a pattern meant for tokenizers (Oniguruma) or tiktoken (fancy-regex) so that `regex` agrees."""
+
+import regex
+
+from piecework.spec.patterns import Pattern
+
+_PART = regex.compile(
+    r"\\[pPxu]\{[^}]*\} | \\[pP][A-Z] | \\x\w\w | \\u\w{4} | \\. | \[:\^?[a-z]+:\] | \[\^?\]?"
+    r"| \(\?[a-z-]+[:)] | \(\?(?:[:=!>]|<[=!]|P?<\w+>) | \{\d*,?\d*\}[+?]? | .",
+    regex.VERBOSE | regex.DOTALL,
+)
+_INTERVAL = regex.compile(r"(\{(?:\d+|\d+,\d*|,\d+)\})([+?]?)")
+
+_ONIGURUMA_WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}"
+_WORD = rf"[{_ONIGURUMA_WORD}²³¹¼½¾]"  # these six count only outside brackets
+_ANYWHERE = {r"\s": r"\p{White_Space}", r"\S": r"\P{White_Space}", r"\e": r"\x1b"}
+_ANYWHERE |= {r"\h": "[0-9A-Fa-f]", r"\H": "[^0-9A-Fa-f]"}
+_INSIDE = {
+    "tiktoken": _ANYWHERE | {"|": r"\|"},
+    "tokenizers": _ANYWHERE
+    | {"|": r"\|", "~": r"\~", r"\w": f"[{_ONIGURUMA_WORD}]", r"\W": f"[^{_ONIGURUMA_WORD}]"},
+}
+_OUTSIDE = {
+    "tiktoken": _ANYWHERE | {r"\z": r"\Z"},
+    "tokenizers": _ANYWHERE
+    | {
+        r"\z": r"\Z",
+        r"\Z": r"(?=\n?\Z)",
+        "^": r"(?:\A|(?<=\n)(?!\Z))",
+        "$": r"(?=\n|\Z)",
+        r"\w": _WORD,
+        r"\W": f"[^{_WORD[1:]}",
+        r"\b": f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))",
+        r"\B": f"(?:(?<={_WORD})(?={_WORD})|(?<!{_WORD})(?!{_WORD}))",
+    },
+}
+
+
+def translate(pattern: Pattern) -> str:
+    """The pattern in the syntax of `regex`, version 1."""
+    if pattern.dialect == "literal":
+        return regex.escape(pattern.source)
+    oniguruma = pattern.dialect == "tokenizers"
+    out: list[str] = []
+    groups: list[int] = []  # where each open group starts in `out`
+    atom = depth = 0  # where the thing that a quantifier would repeat starts; how many brackets are open
+    multiline = False
+    for part in _PART.findall(pattern.source):
+        if part[:3] in (r"\x{", r"\u{") and regex.fullmatch("[0-9A-Fa-f]{1,8}", part[3:-1]):
+            part = rf"\U{part[3:-1]:0>8}"
+        if depth:
+            depth += (part[0] == "[" and part[1:2] != ":") - (part == "]")
+            if oniguruma and part == "-" and out[-1] == "-":
+                part = r"\-"  # two hyphens would subtract
+            out.append(_INSIDE[pattern.dialect].get(part, part))
+            continue
+        if interval := _INTERVAL.fullmatch(part):
+            # In Oniguruma, `{1,3}+` repeats the repetition, and `{2}?` makes it optional.
+            if oniguruma and (interval[2] == "+" or (interval[2] == "?" and "," not in part)):
+                out.insert(atom, "(?:")
+                part = f"{interval[1]}){interval[2]}"
+        elif part == ")" and groups:
+            atom = groups.pop()
+        elif part not in "*+?":
+            atom = len(out)
+            depth = int(part[0] == "[")
+            if part[0] == "(" and part[-1] != ")":
+                groups.append(atom)
+            if regex.fullmatch(r"\(\?[a-z-]+[:)]", part):
+                part = part.replace("m", "s") if oniguruma else part  # Oniguruma's m lets a dot match newline
+                multiline |= "m" in part
+            elif part == "$" and not oniguruma and not multiline:
+                part = r"\Z"
+        out.append(_OUTSIDE[pattern.dialect].get(part, part))
+    # Only Oniguruma folds case across lengths, as in "ss" for "ß".
+    return ("" if oniguruma else "(?-f)") + "".join(out)

@@ -1,0 +1,62 @@
+"""Text on its way through the stages, aligned with the text that the caller gave."""
+
+from collections.abc import Iterable
+
+Span = tuple[int, int]
+Edit = tuple[int, int, str]
+"""Replace the characters from a start to an end. With no characters between them, insert."""
+
+
+class Fragment:
+    """A stretch of text that knows which part of the original each of its characters came from.
+
+    Until it is edited, character `i` is the original's `offset + i`, and no list of spans is kept.
+    """
+
+    __slots__ = ("_offset", "_spans", "text")
+
+    def __init__(self, text: str, offset: int = 0, spans: list[Span] | None = None) -> None:
+        self.text = text
+        self._offset = offset
+        self._spans = spans
+
+    def origin(self, start: int, end: int) -> Span:
+        """The part of the original behind `text[start:end]`, which must not be empty."""
+        if self._spans is None:
+            return self._offset + start, self._offset + end
+        return self._spans[start][0], self._spans[end - 1][1]
+
+    def cut(self, start: int, end: int) -> "Fragment":
+        spans = None if self._spans is None else self._spans[start:end]
+        return Fragment(self.text[start:end], self._offset + start, spans)
+
+    def edited(self, edits: Iterable[Edit]) -> "Fragment":
+        """Apply edits that come in order and do not overlap.
+
+        New characters come from everything that they replace; inserted ones from the character after them,
+        or at the very end from the one before.
+        """
+        parts: list[str] = []
+        spans: list[Span] = []
+        done = 0
+        for start, end, replacement in edits:
+            parts += self.text[done:start], replacement
+            spans += self._each(done, start)
+            first = min(start, len(self.text) - 1)
+            spans += [self.origin(first, max(end, first + 1))] * len(replacement)
+            done = end
+        if not parts:
+            return self
+        return Fragment("".join(parts) + self.text[done:], 0, spans + self._each(done, len(self.text)))
+
+    def respelled(self, text: str, widths: Iterable[int]) -> "Fragment":
+        """`text` in place of this one, where each old character has become `width` new ones (one or more)."""
+        if len(text) == len(self.text):
+            return Fragment(text, self._offset, self._spans)
+        each = zip(self._each(0, len(self.text)), widths, strict=True)
+        return Fragment(text, 0, [span for span, width in each for _ in range(width)])
+
+    def _each(self, start: int, end: int) -> list[Span]:
+        if self._spans is None:
+            return [(at, at + 1) for at in range(self._offset + start, self._offset + end)]
+        return self._spans[start:end]

@@ -1,0 +1,91 @@
+"""The stages in order: added tokens, normalizers, added tokens again, splitters, the model, framing."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from piecework.results import Piece
+from piecework.spec import Spec
+from piecework.spec.steps import Splitter
+from piecework.stages.added import Finder, Found, needles
+from piecework.stages.decode import decode
+from piecework.stages.fragment import Fragment, Span
+from piecework.stages.frame import frame, trim
+from piecework.stages.normalize import normalize, without_surrogates
+from piecework.stages.segment import Segmenter, plain_model, segmenter
+from piecework.stages.split import split
+from piecework.stages.vocabulary import Vocabulary
+
+
+class Pipeline:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self._raw_tokens = Finder(needles(spec, normalized=False))
+        self._normalized_tokens = Finder(needles(spec, normalized=True))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.spec)
+
+    def words(
+        self, text: str, parse_special: bool, splitters: Iterable[Splitter]
+    ) -> Iterator[Fragment | Found]:
+        """Everything before the model: the words that it will see, among the added tokens."""
+        for raw in self._raw_tokens.split(without_surrogates(text), parse_special):
+            if isinstance(raw, Found):
+                yield raw
+                continue
+            for part in self._normalized_tokens.split(normalize(self.spec.normalizers, raw), parse_special):
+                yield from [part] if isinstance(part, Found) else split(splitters, part)
+
+    def encode(self, text: str, parse_special: bool) -> list[int]:
+        """The IDs, without framing."""
+        segment = self._segmenter(parse_special)
+        ids: list[int] = []
+        for word in self.words(text, parse_special, self.spec.splitters):
+            ids += [word.token.id] if isinstance(word, Found) else [part.id for part in segment(word.text)]
+        return ids
+
+    def pieces(self, text: str, add_special: bool, parse_special: bool) -> list[Piece]:
+        segment = self._segmenter(parse_special)
+        pieces = []
+        for word in self.words(text, parse_special, self.spec.splitters):
+            if isinstance(word, Found):
+                matched = word.fragment.text
+                span = self._trimmed(text, matched, word.fragment.origin(0, len(matched)))
+                pieces.append(self._piece(word.token.id, span))
+                continue
+            for id, start, end in segment(word.text):
+                pieces.append(
+                    self._piece(id, self._trimmed(text, word.text[start:end], word.origin(start, end)))
+                )
+        if add_special:
+            return frame(self.spec.framing.single, pieces, lambda id: self._piece(id, (0, 0)))
+        return pieces
+
+    def decode(self, ids: Iterable[int], skip_special: bool) -> bytes:
+        """Every ID must be in the vocabulary."""
+        vocabulary = self.vocabulary
+        skipped = vocabulary.special_ids if skip_special else ()
+        tokens = (vocabulary.tokens[id] or "" for id in ids if id not in skipped)
+        return decode(self.spec.decoders, vocabulary, tokens)
+
+    def _piece(self, id: int, span: Span) -> Piece:
+        token = self.vocabulary.tokens[id] or ""
+        return Piece(id, token, self.vocabulary.data_of(token), *span)
+
+    def _trimmed(self, text: str, token: str, span: Span) -> Span:
+        for rule in self.spec.trims:
+            span = trim(rule, text, token, span)
+        return span
+
+    def _segmenter(self, parse_special: bool) -> Segmenter:
+        return self._full_segmenter if parse_special else self._plain_segmenter
+
+    @cached_property
+    def _full_segmenter(self) -> Segmenter:
+        return segmenter(self.spec.model)
+
+    @cached_property
+    def _plain_segmenter(self) -> Segmenter:
+        model = plain_model(self.spec)
+        return self._full_segmenter if model is self.spec.model else segmenter(model)

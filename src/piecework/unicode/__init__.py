@@ -1,0 +1,70 @@
+"""Pinned sets of characters, so that IDs depend on neither Python's Unicode version nor `regex`'s.
+
+tools/make_unicode_tables.py records them from the references:
+
+    Lu, Ll, ... Co   general categories as split patterns see them (Unicode 16)
+    whitespace       what `\\s` matches
+    word             what `single_word` takes for part of a word
+    numeric          what the Digits pre-tokenizer sets apart (Unicode 17)
+    normalizing      what takes part in NFC, NFD, NFKC or NFKD (Unicode 9)
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+Ranges = tuple[tuple[int, int], ...]
+"""Code points from the first of each pair up to, but not including, the second."""
+
+CODE_POINTS = 0x110000
+
+
+@cache
+def _tables() -> dict[str, str]:
+    with open(os.path.join(os.path.dirname(__file__), "tables.json"), encoding="ascii") as file:
+        tables: dict[str, str] = json.load(file)
+    return tables
+
+
+def categories() -> list[str]:
+    return [name for name in _tables() if len(name) == 2]
+
+
+@cache
+def ranges(name: str) -> Ranges:
+    """A pinned set by name. A single letter, such as "L", joins the categories that start with it."""
+    if len(name) == 1:
+        return tuple(sorted(span for part in categories() if part[0] == name for span in ranges(part)))
+    bounds = (item.split("-") for item in _tables()[name].split())
+    return tuple((int(bound[0], 16), int(bound[-1], 16) + 1) for bound in bounds)
+
+
+def characters(name: str) -> Iterator[str]:
+    return (chr(point) for start, stop in ranges(name) for point in range(start, stop))
+
+
+def ranges_of(chars: Iterable[str]) -> Ranges:
+    found: list[tuple[int, int]] = []
+    for point in sorted(set(map(ord, chars))):
+        start = found.pop()[0] if found and found[-1][1] == point else point
+        found.append((start, point + 1))
+    return tuple(found)
+
+
+def class_body(spans: Ranges) -> str:
+    """What goes between the brackets of a regex class."""
+    return "".join(f"{re.escape(chr(start))}-{re.escape(chr(stop - 1))}" for start, stop in spans)
+
+
+@cache
+def pattern(name: str, quantifier: str = "") -> re.Pattern[str]:
+    """A regex for one character of a pinned set."""
+    return re.compile(f"[{class_body(ranges(name))}]{quantifier}")
+
+
+@cache
+def whitespace() -> str:
+    """Unlike `str.isspace`, this leaves out U+001C to U+001F."""
+    return "".join(characters("whitespace"))

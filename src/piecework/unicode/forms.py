@@ -1,0 +1,60 @@
+"""NFC, NFD, NFKC and NFKD as of Unicode 9, which is what tokenizers applies.
+
+Unicode promises that a character, once assigned, normalizes the same way for ever. So `unicodedata` gives
+the old result as long as it is shown no newer character; those stay as they are, and separate their
+neighbours.
+"""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Literal
+
+from piecework import unicode
+
+Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
+
+
+def normalize(form: Form, text: str) -> str:
+    return unicode.pattern("normalizing", "+").sub(lambda run: unicodedata.normalize(form, run[0]), text)
+
+
+@cache
+def compositions() -> dict[tuple[str, str], str]:
+    """Each pair of characters that NFC joins, with the result."""
+    pairs = {}
+    for char in unicode.characters("normalizing"):
+        parts = unicodedata.normalize("NFD", char)
+        if parts == char or unicodedata.normalize("NFC", parts) != char:
+            continue
+        if listed := unicodedata.decomposition(char).split():
+            pairs[chr(int(listed[0], 16)), chr(int(listed[1], 16))] = char
+        else:  # Hangul is defined by a formula, not listed
+            pairs[unicodedata.normalize("NFC", parts[:-1]), parts[-1]] = char
+    return pairs
+
+
+@cache
+def attaching(form: Form) -> frozenset[str]:
+    """The characters that may reorder or compose with what precedes them. Text can be cut before any other."""
+    seconds = {second for _, second in compositions()} if form.endswith("C") else set()
+    decomposing: Form = "NFKD" if "K" in form else "NFD"
+    return frozenset(
+        char
+        for char in unicode.characters("normalizing")
+        if (first := unicodedata.normalize(decomposing, char)[0]) in seconds or unicodedata.combining(first)
+    )
+
+
+@cache
+def changing(form: Form) -> frozenset[str]:
+    """The characters that the form rewrites even when they stand alone."""
+    return frozenset(c for c in unicode.characters("normalizing") if not unicodedata.is_normalized(form, c))
+
+
+@cache
+def clusters(form: Form) -> re.Pattern[str]:
+    """Finds each shortest stretch of text that the form might change, whatever surrounds it."""
+    attached = unicode.class_body(unicode.ranges_of(attaching(form)))
+    changed = unicode.class_body(unicode.ranges_of(changing(form)))
+    return re.compile(f"[^{attached}]?[{attached}]+|[{changed}]")

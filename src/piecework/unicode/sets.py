@@ -1,0 +1,50 @@
+"""Sets of characters with quick algebra, however many members they have."""
+
+import re
+from collections.abc import Iterable
+
+from piecework import unicode
+
+
+class CharSet:
+    """Bit `i` of one large number says whether code point `i` is a member."""
+
+    __slots__ = ("_bits",)
+
+    def __init__(self, bits: int = 0) -> None:
+        self._bits = bits
+
+    @classmethod
+    def named(cls, *names: str) -> "CharSet":
+        """The union of pinned sets."""
+        return cls._of_ranges(span for name in names for span in unicode.ranges(name))
+
+    @classmethod
+    def of(cls, chars: Iterable[str]) -> "CharSet":
+        return cls._of_ranges(unicode.ranges_of(chars))
+
+    @classmethod
+    def _of_ranges(cls, spans: Iterable[tuple[int, int]]) -> "CharSet":
+        digits = bytearray(b"0")
+        for start, stop in spans:
+            digits += b"0" * (stop - len(digits))
+            digits[start:stop] = b"1" * (stop - start)
+        return cls(int(digits[::-1], 2))
+
+    def __and__(self, other: "CharSet") -> "CharSet":
+        return CharSet(self._bits & other._bits)
+
+    def __or__(self, other: "CharSet") -> "CharSet":
+        return CharSet(self._bits | other._bits)
+
+    def __sub__(self, other: "CharSet") -> "CharSet":
+        return CharSet(self._bits & ~other._bits)
+
+    def __bool__(self) -> bool:
+        return bool(self._bits)
+
+    def __contains__(self, char: str) -> bool:
+        return bool(self._bits & 1 << ord(char))
+
+    def ranges(self) -> unicode.Ranges:
+        return tuple(run.span() for run in re.finditer("1+", f"{self._bits:b}"[::-1]))
