@@ -1,0 +1,72 @@
+"""`piecework count`: tokens, characters and bytes, as `wc` gives lines, words and bytes.
+
+It runs in hooks and loops, so on small input it must import neither rich nor numpy.
+"""
+
+from __future__ import annotations
+
+import click
+
+from piecework.analysis.counting import Count, count_documents
+from piecework.cli import options
+from piecework.cli.inputs import Inputs
+from piecework.cli.output import Output
+from piecework.errors import LimitError
+from piecework.report.table import plural, table
+from piecework.report.tokens import short_names
+from piecework.tokenizer import Tokenizer
+
+
+@click.command("count")
+@click.pass_obj
+@options.inputs
+@options.tokenizers
+@click.option(
+    "--max",
+    "max_tokens",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Exit with status 1 if the total is over N tokens.",
+)
+@options.add_special
+@options.parse_special
+@options.as_json
+def command(
+    out: Output,
+    inputs: Inputs,
+    tokenizers: dict[str, Tokenizer],
+    max_tokens: int | None,
+    add_special: bool,
+    parse_special: bool,
+    as_json: bool,
+) -> None:
+    """Count the tokens in files, folders or standard input.
+
+    \b
+    Examples:
+      piecework count -t gpt-4o README.md docs/
+      git diff | piecework count -t gpt-4o --max 8000
+    """
+    tally = count_documents(tokenizers, inputs, add_special=add_special, parse_special=parse_special)
+    if as_json:
+        counted = [{"name": count.name, **_count_json(count)} for count in tally.documents]
+        out.json({**_count_json(tally.total), "inputs": counted, "skipped": inputs.skipped_json()})
+    else:
+        counts = tally.documents if len(tally.documents) == 1 else [*tally.documents, tally.total]
+        rows = [(*count.tokens.values(), count.characters, count.bytes, count.name) for count in counts]
+        header = (*(short_names(tokenizers) if len(tokenizers) > 1 else ["tokens"]), "characters", "bytes")
+        out.lines(table(out.screen, rows, align=">" * len(header) + "<", header=(*header, "input")))
+    if max_tokens is not None and (over := tally.over(max_tokens)):
+        totals = " and ".join(f"{plural(tokens, 'token')} with {name}" for name, tokens in over.items())
+        raise LimitError(
+            f"the total of {totals} is over --max {max_tokens}; shorten the input or raise --max"
+        )
+
+
+def _count_json(count: Count) -> dict[str, object]:
+    return {
+        "tokens": next(iter(count.tokens.values())),
+        "by_tokenizer": count.tokens,
+        "characters": count.characters,
+        "bytes": count.bytes,
+    }

@@ -1,0 +1,89 @@
+"""`piecework show`: a text's tokens, drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from piecework.analysis.counting import utf8_length
+from piecework.analysis.splits import Split, split_text
+from piecework.cli import options
+from piecework.cli.inputs import Inputs
+from piecework.cli.output import Output
+from piecework.corpus.reader import Document
+from piecework.report.splits import draw_counters, draw_splits
+from piecework.tokenizer import Tokenizer
+
+
+@click.command("show")
+@click.pass_obj
+@options.inputs
+@options.tokenizers
+@click.option("--ids", is_flag=True, help="Put each token's ID under it.")
+@options.add_special
+@options.parse_special
+@options.as_json
+def command(
+    out: Output,
+    inputs: Inputs,
+    tokenizers: dict[str, Tokenizer],
+    ids: bool,
+    add_special: bool,
+    parse_special: bool,
+    as_json: bool,
+) -> None:
+    """Show how a text splits into tokens, or compare tokenizers.
+
+    Tokens that share a character are drawn as one cell, with their number.
+
+    \b
+    Examples:
+      piecework show -t gpt2 --ids --text "Hello, world"
+      piecework show -t gpt2 -t gpt-4o notes.txt
+    """
+
+    def results() -> Iterator[tuple[Document, dict[str, Split]]]:
+        for document in inputs:
+            splits = {
+                name: split_text(
+                    tokenizer, document.text, add_special=add_special, parse_special=parse_special
+                )
+                for name, tokenizer in tokenizers.items()
+            }
+            yield document, splits
+
+    if as_json:
+        shown = [_document_json(document, splits) for document, splits in results()]
+        out.json({"inputs": shown, "skipped": inputs.skipped_json()})
+        return
+    for number, (document, splits) in enumerate(results()):
+        if number:
+            out.lines([""])
+        if inputs.paths and inputs.paths != (document.name,):
+            out.lines([out.screen.bold(f"==> {out.screen.safe(document.name)} <==")])
+        out.lines(draw_splits(out.screen, splits, ids=ids))
+        out.lines(["", *draw_counters(out.screen, document.text, splits)])
+
+
+def _document_json(document: Document, splits: dict[str, Split]) -> dict[str, object]:
+    return {
+        "name": document.name,
+        "characters": len(document.text),
+        "bytes": utf8_length(document.text),
+        "splits": [_split_json(name, split) for name, split in splits.items()],
+    }
+
+
+def _split_json(name: str, split: Split) -> dict[str, object]:
+    pieces = [
+        {
+            "id": piece.id,
+            "token": piece.token,
+            "hex": piece.data.hex(),
+            "start": piece.start,
+            "end": piece.end,
+        }
+        for piece in split.pieces
+    ]
+    return {"tokenizer": name, "tokens": len(pieces), "lossless": split.lossless, "pieces": pieces}

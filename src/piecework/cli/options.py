@@ -1,0 +1,95 @@
+"""Options that several commands share, so that each has one spelling and one meaning.
+
+`tokenizer`, `tokenizers` and `inputs` each fold several options into one argument of the command, named
+after the decorator.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from piecework import catalog
+from piecework.cli.inputs import Inputs
+from piecework.cli.output import Output
+from piecework.loading import load
+from piecework.tokenizer import Tokenizer
+
+Callback = Callable[..., int | None]
+"""A command's function. It takes the `Output` first, and may return an exit status."""
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+revision = click.option("--revision", metavar="REV", help="A branch, tag or commit of a hub repository.")
+add_special = click.option(
+    "--add-special", is_flag=True, help="Add the model's framing, such as BOS or [CLS]."
+)
+parse_special = click.option(
+    "--parse-special", is_flag=True, help="Let text such as <|endoftext|> become that special token."
+)
+
+_NAMES = "A built-in, encoding (o200k_base), model (gpt-4o), hub ID, file or folder."
+
+
+def tokenizer(command: Callback) -> Callback:
+    """Passes `tokenizer`, a `Tokenizer`."""
+
+    @wraps(command)
+    def run(out: Output, /, sources: tuple[str, ...], **given: Any) -> int | None:
+        if len(sources) > 1:
+            raise click.UsageError(f"-t is given {len(sources)} times, but this command takes one tokenizer")
+        (loaded,) = _load(out, sources, given).values()
+        return command(out, tokenizer=loaded, **given)
+
+    return _with_load_options(run, _NAMES)
+
+
+def tokenizers(command: Callback) -> Callback:
+    """Passes `tokenizers`, a dict from each name as it was typed to its `Tokenizer`."""
+
+    @wraps(command)
+    def run(out: Output, /, sources: tuple[str, ...], **given: Any) -> int | None:
+        loaded = _load(out, sources, given)
+        return command(out, tokenizers=loaded, **given)
+
+    return _with_load_options(run, f"{_NAMES} Repeat it to compare.")
+
+
+def inputs(command: Callback) -> Callback:
+    """Passes `inputs`, an `Inputs`. It goes above `tokenizer`, so that misuse is caught before a download."""
+
+    @click.argument("paths", nargs=-1, metavar="[FILE|FOLDER|-]...", type=click.Path(readable=False))
+    @click.option(
+        "--text", "texts", multiple=True, metavar="TEXT", help="Read this instead of files or stdin."
+    )
+    @wraps(command)
+    def run(out: Output, /, paths: tuple[str, ...], texts: tuple[str, ...], **given: Any) -> int | None:
+        if texts and paths:
+            raise click.UsageError(f"'{paths[0]}' cannot go with --text; give files, or one text in quotes")
+        return command(out, inputs=Inputs(out, paths, texts), **given)
+
+    return run
+
+
+def _with_load_options(command: Callback, help: str) -> Callback:
+    options = [
+        click.option("-t", "--tokenizer", "sources", multiple=True, metavar="NAME", help=help),
+        revision,
+        click.option("--offline", is_flag=True, help="Never download; use only what is on this machine."),
+        click.option(
+            "--pattern", metavar="NAME|REGEX", help="The split pattern, for a file that records none."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _load(out: Output, sources: tuple[str, ...], given: dict[str, Any]) -> dict[str, Tokenizer]:
+    """Takes the options for loading out of `given`."""
+    how = {name: given.pop(name) for name in ("revision", "offline", "pattern")}
+    if not sources:
+        out.preface(f"using '{catalog.DEFAULT}', which is no model's tokenizer; choose one, as in -t gpt-4o")
+    return {source: load(source, **how) for source in sources or [catalog.DEFAULT]}

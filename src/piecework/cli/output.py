@@ -1,0 +1,96 @@
+"""Where a command's words go: results to stdout, notes and errors to stderr."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import TextIO
+
+from piecework.report.screen import Screen
+
+
+class Output:
+    def __init__(self) -> None:
+        self._preface: list[str] = []
+
+    @cached_property
+    def screen(self) -> Screen:
+        return _screen_of(sys.stdout)
+
+    def lines(self, lines: Iterable[str]) -> None:
+        """Print lines that are already safe: made by `report`, or passed through `screen.safe`."""
+        self._start()
+        for line in lines:
+            sys.stdout.write(line + "\n")
+
+    def json(self, result: dict[str, object]) -> None:
+        """Print one object on one line. It is all ASCII, so it is safe on any terminal."""
+        import json
+
+        self.lines([json.dumps(result)])
+
+    def data(self, data: bytes) -> None:
+        """Write bytes: exactly to a file or a pipe, and as safe text to a terminal."""
+        if sys.stdout.isatty():
+            text = data.decode("utf-8", "surrogateescape").replace("\r\n", "\n")
+            self.lines([self.screen.safe(text, keep="\n\t").removesuffix("\n")])
+            return
+        self._start()
+        sys.stdout.flush()
+        rest = memoryview(data)
+        while rest:  # Under PYTHONUNBUFFERED, a write may stop short without an error.
+            rest = rest[sys.stdout.buffer.write(rest) :]
+
+    def preface(self, message: str) -> None:
+        """A note that comes just before the result, so that a run which fails first says only why."""
+        self._preface.append(message)
+
+    def note(self, message: str) -> None:
+        sys.stdout.flush()
+        _tell("note", message)
+
+    def fail(self, message: str, *, status: int = 1) -> int:
+        _tell("error", message)
+        return status
+
+    def abandon(self) -> None:
+        """Give up on stdout."""
+        _discard(sys.stdout)
+
+    def _start(self) -> None:
+        while self._preface:
+            self.note(self._preface.pop(0))
+
+
+def _tell(kind: str, message: str) -> None:
+    if sys.stderr is None:
+        return
+    screen = _screen_of(sys.stderr)
+    try:
+        print(screen.bold(f"{kind}:"), screen.safe(message), file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Python flushes once more as it exits, and would report the same failure with a status of its own."""
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def _screen_of(stream: TextIO) -> Screen:
+    wanted = os.environ.get("FORCE_COLOR") or (stream.isatty() and os.environ.get("TERM") != "dumb")
+    colour = bool(wanted) and not os.environ.get("NO_COLOR")
+    return Screen(stream.encoding or "utf-8", colour, _width_of(stream) or Screen().width)
+
+
+def _width_of(stream: TextIO) -> int:
+    """As `shutil.get_terminal_size`, whose module is slow to import. Zero if unknown."""
+    with suppress(KeyError, ValueError):
+        return max(int(os.environ["COLUMNS"]), 0)
+    with suppress(OSError, ValueError):
+        return os.get_terminal_size(stream.fileno()).columns
+    return 0

@@ -1,0 +1,1 @@
+"""From what users hand us (files, folders, standard input) to text and IDs."""

@@ -1,0 +1,68 @@
+"""What an output device can show, and how to put untrusted text on it.
+
+Texts, tokens, file names and error messages can all hold escape sequences or reorder a line. Whatever
+would act on a terminal or be invisible there is written as `<U+001B>`, and a stray byte as `<0xE2>`.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import click
+
+# Printable to `str.isprintable`, yet drawn as nothing: fillers, variation selectors, the blank Braille cell.
+# U+FFFD is here too, so that a real one cannot be taken for a failure to decode.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc\ufffd"
+    "\U000e0100-\U000e01ef]"
+)
+
+
+class Screen(NamedTuple):
+    encoding: str = "utf-8"
+    colour: bool = False
+    width: int = 80
+
+    def safe(self, text: str, *, keep: str = "") -> str:
+        """Escape whatever this screen would obey, hide or fail to encode, except the characters in `keep`."""
+        if self._shows(text):
+            return text
+        escapes = {
+            ord(char): escape(char) for char in set(text) if char not in keep and not self._shows(char)
+        }
+        return text.translate(escapes)
+
+    def encodes(self, text: str) -> bool:
+        try:
+            text.encode(self.encoding)
+        except UnicodeEncodeError:
+            return False
+        return True
+
+    def bold(self, text: str) -> str:
+        return click.style(text, bold=True) if self.colour and text else text
+
+    def dim(self, text: str) -> str:
+        return click.style(text, dim=True) if self.colour and text else text
+
+    def highlight(self, text: str, background: int) -> str:
+        """Black on one of the 256 standard colours, which reads the same on light and dark themes."""
+        return click.style(text, fg=16, bg=background) if self.colour and text else text
+
+    def _shows(self, text: str) -> bool:
+        return text.isprintable() and (text.isascii() or (not _BLANK.search(text) and self.encodes(text)))
+
+
+def escape(char: str) -> str:
+    code = ord(char)
+    return f"<0x{code - 0xDC00:02X}>" if 0xDC80 <= code <= 0xDCFF else f"<U+{code:04X}>"
+
+
+def width_of(text: str) -> int:
+    """How many terminal cells safe, unstyled text takes."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

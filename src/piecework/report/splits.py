@@ -1,0 +1,148 @@
+"""Draw splits of one text: a row for each tokenizer, lined up wherever they all cut.
+
+    gpt2   │Hi │␠語×2 │
+    bytes  │H│i│␠│語×3│
+
+Bars part the tokens, so colour is only a help. Rows wrap together at the screen's width and after newlines.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count, zip_longest
+from textwrap import wrap
+from typing import NamedTuple, TypeVar
+
+from rich.cells import chop_cells
+
+from piecework.analysis.counting import utf8_length
+from piecework.analysis.splits import Group, Split, align
+from piecework.report.screen import Screen, width_of
+from piecework.report.table import plural, table
+from piecework.report.tokens import marks_for, short_names, token_label
+
+_BACKGROUNDS = (153, 223, 151, 218, 183, 229)
+_MIN_ROOM = 12
+_GAP = "  "
+
+_Item = TypeVar("_Item")
+
+
+class _Cell(NamedTuple):
+    """A group, or one line's worth of a group that is wider than the screen."""
+
+    label: str
+    ids: str
+    background: int
+    width: int
+    """With the bar on its left."""
+    opens: bool = True
+    closes: bool = True
+
+
+_Block = list[list[_Cell]]
+"""The cells that each tokenizer has in one column."""
+
+
+def draw_splits(screen: Screen, splits: Mapping[str, Split], *, ids: bool = False) -> Iterator[str]:
+    names = _margins(screen, splits)
+    room = max(screen.width - width_of(names[0]) - 1, _MIN_ROOM)
+    for number, blocks in enumerate(_fill(_blocks(screen, splits, ids, room), _block_width, room)):
+        if number and (ids or len(splits) > 1):
+            yield ""
+        for row, name in enumerate(names):
+            cells = [cell for block in blocks for cell in _padded(block, row)]
+            yield (screen.bold(name) + _draw_labels(screen, cells)).rstrip(" ")
+            if ids:
+                numbers = "".join(f" {cell.ids}".ljust(cell.width) for cell in cells).rstrip(" ")
+                yield (" " * width_of(name) + screen.dim(numbers)).rstrip(" ")
+
+
+def draw_counters(screen: Screen, text: str, splits: Mapping[str, Split]) -> Iterator[str]:
+    size = f"{plural(len(text), 'character')}, {plural(utf8_length(text), 'byte')}"
+    rows = []
+    for name, split in zip(short_names(splits), splits.values(), strict=True):
+        tokens = len(split.pieces)
+        rate = f"{len(text) / tokens:.2f}" if tokens else "-"
+        rows.append((name, f"{tokens:,}", rate, "" if split.lossless else "does not decode to the same text"))
+    yield from table(screen, rows, align="<>><", header=("tokenizer", "tokens", "characters/token", ""))
+    shared = any(len(group.ids) > 1 for split in splits.values() for group in split.groups)
+    legend = f"; {marks_for(screen).times}N marks N tokens that share characters" if shared else ""
+    yield screen.dim(size + legend)
+
+
+def _margins(screen: Screen, splits: Mapping[str, Split]) -> list[str]:
+    """What starts each row: the names at one width, up to a third of the screen. A lone split has none."""
+    if len(splits) == 1:
+        return [""]
+    names = [chop_cells(screen.safe(name), max(screen.width // 3, 2))[0] for name in short_names(splits)]
+    width = max(map(width_of, names))
+    return [name + " " * (width - width_of(name)) + _GAP for name in names]
+
+
+def _blocks(screen: Screen, splits: Mapping[str, Split], ids: bool, room: int) -> Iterator[_Block | None]:
+    """The columns, each cut down to `room`, with None where a line must end."""
+    numbers = [count() for _ in splits]
+    for column in align([split.groups for split in splits.values()]):
+        rows = [
+            [cell for group in groups for cell in _cells(screen, group, next(number), ids, room)]
+            for groups, number in zip(column, numbers, strict=True)
+        ]
+        # A column wider than the screen has no shared cut to wrap at, so each row wraps on its own.
+        parts = [list(_fill(row, lambda cell: cell.width, room)) for row in rows]
+        for part in range(max(map(len, parts))):
+            if part:
+                yield None
+            yield [row[part] if part < len(row) else [] for row in parts]
+        if any(groups and "\n" in groups[-1].text for groups in column):
+            yield None
+
+
+def _cells(screen: Screen, group: Group, number: int, ids: bool, room: int) -> Iterator[_Cell]:
+    label = token_label(screen, group.text)
+    if len(group.ids) > 1:
+        label += f"{marks_for(screen).times}{len(group.ids)}"
+    numbers = " ".join(map(str, group.ids)) if ids else ""
+    parts = [(label, numbers)]
+    if max(width_of(label), len(numbers)) >= room:
+        parts = list(zip_longest(chop_cells(label, room - 1), wrap(numbers, room - 1), fillvalue=""))
+    background = _BACKGROUNDS[number % len(_BACKGROUNDS)]
+    for part, (label, numbers) in enumerate(parts):
+        closes = part == len(parts) - 1
+        width = 1 + max(width_of(label), len(numbers)) if closes else room
+        yield _Cell(label, numbers, background, width, opens=part == 0, closes=closes)
+
+
+def _fill(items: Iterable[_Item | None], width: Callable[[_Item], int], room: int) -> Iterator[list[_Item]]:
+    """Put on each line as many items as fit in `room`. None ends a line early."""
+    line: list[_Item] = []
+    used = 0
+    for item in items:
+        needed = 0 if item is None else width(item)
+        if line and (item is None or used + needed > room):
+            yield line
+            line, used = [], 0
+        if item is not None:
+            line.append(item)
+            used += needed
+    if line:
+        yield line
+
+
+def _block_width(block: _Block) -> int:
+    return max(sum(cell.width for cell in cells) for cells in block)
+
+
+def _padded(block: _Block, row: int) -> list[_Cell]:
+    """One row of a block, its last cell stretched to the block's width."""
+    *cells, last = block[row] or [_Cell("", "", 0, 0)]
+    return [*cells, last._replace(width=_block_width(block) - sum(cell.width for cell in cells))]
+
+
+def _draw_labels(screen: Screen, cells: Sequence[_Cell]) -> str:
+    bar = screen.dim(marks_for(screen).bar)
+    drawn = []
+    for cell in cells:
+        padding = " " * (cell.width - 1 - width_of(cell.label))
+        drawn += [bar if cell.opens else " ", screen.highlight(cell.label, cell.background), padding]
+    return "".join(drawn) + (bar if cells[-1].closes else "")
