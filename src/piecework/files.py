@@ -48,7 +48,7 @@ def replacing(path: StrPath) -> Iterator[BufferedWriter]:
         os.replace(partial, path)
     except OSError as error:
         raise FileAccessError(
-            f"cannot write {os.fspath(path)}: {error.strerror or error}; free some space or choose another place"
+            f"cannot write {os.fspath(path)}: {error.strerror or error}; make room, or choose another place"
         ) from error
     finally:
         with suppress(OSError):

@@ -19,6 +19,6 @@ def kernel_name() -> str:
     usable = usable_kernels()
     if forced and forced not in usable:
         raise UnsupportedError(
-            f"PIECEWORK_KERNEL={forced!r} is no kernel that runs here; unset it, or use one of {', '.join(usable)}"
+            f"PIECEWORK_KERNEL={forced!r} does not run here; unset it, or use one of {', '.join(usable)}"
         )
     return forced or usable[0]

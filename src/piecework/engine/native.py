@@ -70,7 +70,8 @@ class NativeEngine(Engine):
         import numpy as np
 
         _, starts = self._batch(texts, add_special, parse_special, threads, keep_ids=False)
-        return np.diff(np.frombuffer(starts, np.int64))
+        counts: Counts = np.diff(np.frombuffer(starts, np.int64)).astype(np.int64, copy=False)
+        return counts
 
     def decode(self, ids: Iterable[int], skip_special: bool) -> str:
         if self._decoder is None:

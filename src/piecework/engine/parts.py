@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from piecework.engine import _native
@@ -15,7 +14,7 @@ class Part:
 
     def __init__(self, kind: str, *arguments: object) -> None:
         self.kind = kind
-        self.arguments: Sequence[object] = arguments
+        self.arguments = list(arguments)
 
 
 CLASSIFIER = Part("Classifier")

@@ -38,7 +38,7 @@ def check_merges(
         for token in (left, right, left + right):
             if token not in vocab or not token:
                 raise FormatError(
-                    f"{name}: merge {number} ({brief(left)} + {brief(right)}) needs the token {brief(token)}, "
-                    f"which is not in the vocabulary; {REMEDY}"
+                    f"{name}: merge {number} ({brief(left)} + {brief(right)}) needs the token "
+                    f"{brief(token)}, which is not in the vocabulary; {REMEDY}"
                 )
     return checked

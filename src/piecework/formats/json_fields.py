@@ -85,7 +85,7 @@ class Fields:
             value = float(value)
         if value is not None and (type(value) is not kind or (kind is str and not is_text(value))):
             raise self.error(f"has {key}={brief(value)}, which must be {_TYPE_NAMES[kind]}")
-        return value  # type: ignore[no-any-return]
+        return value
 
     def child(self, key: str) -> "Fields":
         return Fields(self.get(key, dict), self.file, self._below(key))

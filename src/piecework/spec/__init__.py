@@ -66,7 +66,7 @@ class Spec:
     decoders: tuple[Decoder, ...] = field(default=(), metadata={"affects_ids": False})
 
     def tokens_by_id(self) -> list[str | None]:
-        """Every ID's spelling, with None in the gaps. Of added tokens that share an ID, the first names it."""
+        """Every ID's spelling, or None. Of added tokens that share an ID, the first names it."""
         spelled = {id: token for token, id in self.model.vocab.items()}
         spelled.update({token.id: token.text for token in reversed(self.added)})
         return [spelled.get(id) for id in range(max(spelled, default=-1) + 1)]

@@ -47,7 +47,7 @@ _EQUIVALENT[Pattern(_R50K, "tiktoken")] = GPT2
 
 
 def canonical(pattern: Pattern) -> Pattern:
-    """The well-known pattern that splits exactly as this one does, if there is one; else the pattern itself."""
+    """The well-known pattern that splits exactly as this one does, or else the pattern itself."""
     return _EQUIVALENT.get(pattern, pattern)
 
 

@@ -55,7 +55,7 @@ def find(pattern: Pattern, text: str) -> Iterator[Span]:
 
 
 def _as_in_unicode_16(text: str) -> str:
-    """Swap each character that `regex` files under another category for one that it files under the right one."""
+    """Swap each character whose category `regex` disputes for an undisputed one of the pinned category."""
     swaps = {ord(char): other for char in set(text) if (other := _stand_in(char))}
     return text.translate(swaps) if swaps else text
 

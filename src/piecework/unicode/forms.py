@@ -36,7 +36,7 @@ def compositions() -> dict[tuple[str, str], str]:
 
 @cache
 def attaching(form: Form) -> frozenset[str]:
-    """The characters that may reorder or compose with what precedes them. Text can be cut before any other."""
+    """The characters that may reorder or compose with what precedes them. Others start a cluster."""
     seconds = {second for _, second in compositions()} if form.endswith("C") else set()
     decomposing: Form = "NFKD" if "K" in form else "NFD"
     return frozenset(

@@ -94,7 +94,7 @@ def trie(keys: Sequence[bytes]) -> bytes:
         return _native.build_trie(Assembler().build(strings(keys)), places)
     except OverflowError as error:
         raise LimitError(
-            "the tokens have more than 8 million distinct prefixes, which is the limit; use a smaller vocabulary"
+            "the tokens have more distinct prefixes than the limit of 8 million; use a smaller vocabulary"
         ) from error
 
 

@@ -9,7 +9,7 @@ from piecework.spec.models import Model
 
 
 def read_added_tokens(entries: Iterable[Fields], model: Model) -> tuple[AddedToken, ...]:
-    """Like tokenizers, this disregards the stated IDs: a token keeps the model's ID, or takes the next one."""
+    """Like tokenizers, this disregards the stated IDs: a token has the model's ID, or the next one."""
     tokens: dict[str, AddedToken] = {}
     taken = set(model.vocab.values())
     next_id = len(model.vocab)

@@ -1,0 +1,84 @@
+"""Unusual patterns mean what they mean to their own reference."""
+
+import random
+
+import pytest
+import tiktoken
+from support import small
+from tokenizers import Regex, pre_tokenizers
+
+from piecework import PieceworkError
+from piecework.spec.patterns import Pattern
+from piecework.spec.steps import Split
+from piecework.stages import matching
+from piecework.stages.fragment import Fragment
+from piecework.stages.split import split
+
+ITEMS = [*"ab1 \n\r-|~_ßſK²Ⅷ漢é\x1c\x85\xa0\u200d\u0301\u1c89\ua7ce\u0295\U000323b0", "ss", "12345"]
+SHARED = [
+    *[r"\p{N}{1,3}+", r"(?:a|1){2}+", r"[ab1]{2}?1", r"\d{1,2}?", r"\s+", r"\S+", r"[^\s1]+", r"\w+", r"\W"],
+    *[
+        r"[\w-]+",
+        r"[^\w\s]+",
+        r"^.",
+        r".$",
+        r"\s+$",
+        r".\z",
+        r"(?i)ss|k",
+        r"(?m).$",
+        r"(?m:a.)",
+        r"\b.",
+        r".\B",
+    ],
+    *[
+        r"\p{L}+",
+        r"\P{L}",
+        r"\p{Ll}",
+        r"\p{Han}+",
+        r"[\x{4e00}-\x{9fff}]",
+        r"[a|~]+",
+        r"[$^]|b++",
+        r"[\p{L}&&[^a]]",
+    ],
+    *[r"(?<=a)b", r"\h+", r"[!-/:-@\[-`{-~]+"],
+]
+
+
+def words(pattern, text):
+    return [word.text for word in split([Split(pattern, "removed", invert=True)], Fragment(text))]
+
+
+def texts():
+    rng = random.Random(7)
+    return [small.random_text(rng, ITEMS, 8) for _ in range(300)]
+
+
+@pytest.mark.parametrize("source", [*SHARED, r"a*", r"|a", r".\Z"])
+def test_the_tokenizers_dialect(source):
+    reference = pre_tokenizers.Split(Regex(source), "removed", invert=True)
+    for text in texts():
+        assert words(Pattern(source), text) == [word for word, _ in reference.pre_tokenize_str(text)], text
+
+
+@pytest.mark.parametrize("source", SHARED)
+def test_the_tiktoken_dialect(source):
+    expected = {text: words(Pattern(source, "tiktoken"), text) for text in texts()}
+    tokens = dict.fromkeys(
+        [*(bytes([b]) for b in range(256)), *(w.encode() for row in expected.values() for w in row)]
+    )
+    ranks = {token: rank for rank, token in enumerate(tokens)}
+    reference = tiktoken.Encoding("small", pat_str=source, mergeable_ranks=ranks, special_tokens={})
+    for text, row in expected.items():
+        assert reference.encode(text) == [ranks[word.encode()] for word in row], text
+
+
+def test_a_pattern_that_backtracks_without_end_is_stopped(monkeypatch):
+    monkeypatch.setattr(matching, "BASE_SECONDS", 0.05)
+    with pytest.raises(PieceworkError, match="backtracks too much"):
+        words(Pattern(r"(a|aa)+$"), "a" * 80 + "b")
+
+
+@pytest.mark.parametrize("source", ["(", "[a", r"\p{Nonsense}", "(" * 5000, "a" * 100_001], ids=range(5))
+def test_a_bad_pattern_is_an_expected_failure(source):
+    with pytest.raises(PieceworkError, match="pattern"):
+        matching.compiled(Pattern(source))
