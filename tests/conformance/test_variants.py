@@ -14,15 +14,15 @@ from support.references import Tiktoken, Tokenizers, repaired
 
 import piecework
 from conformance import strategies
-from conformance.checks import check_encoding
+from conformance.checks import check_encoding, check_pieces
 from conformance.traps import TRAPS, around
 
-TEXTS = [
-    *(text for group in TRAPS.values() for text in group),
+OWN_TEXTS = [
     *around("<x>"),
     *("<x>y <x>yz a<x>y <x>y_", "<x>   a   <x>", "<é> <e\u0301> <e\u0301>\u0301", "café"),
     *("ss ß SS", "a²b a\u200db a_b", "ab\ncd\n", "ab cd", "abba bbb", "xyzzy xyzzyx"),
 ]
+TEXTS = [*(text for group in TRAPS.values() for text in group), *OWN_TEXTS]
 
 
 @pytest.fixture(scope="module")
@@ -127,6 +127,7 @@ EDITS |= {f"split by {pattern}": split(pattern) for pattern in PATTERNS}
 
 def check(tokenizer, reference, full):
     check_encoding(tokenizer, reference, TEXTS)
+    check_pieces(tokenizer, reference, OWN_TEXTS)
     if full:
 
         @settings(max_examples=200)
@@ -137,13 +138,31 @@ def check(tokenizer, reference, full):
         agrees()
 
 
+def edited(base, edit, folder):
+    file = json.loads(base)
+    edit(file)
+    (folder / "tokenizer.json").write_text(json.dumps(file))
+    return folder / "tokenizer.json"
+
+
 @pytest.mark.parametrize("name", EDITS)
 def test_tokenizer_json(base, name, kernel, full, tmp_path):
-    file = json.loads(base)
-    EDITS[name](file)
-    path = tmp_path / "tokenizer.json"
-    path.write_text(json.dumps(file))
+    path = edited(base, EDITS[name], tmp_path)
     check(piecework.load(path), Tokenizers(path), full)
+
+
+def test_an_added_token_decodes_whole_where_the_reference_corrupts_it(base, kernel, tmp_path):
+    path = edited(base, added(("<café>",)), tmp_path)
+    reference = Tokenizers(path)
+    ids = reference.encode("<café>")
+    assert reference.decode(ids) == "<caf\ufffd>"
+    assert piecework.load(path).decode(ids) == "<café>"
+
+
+def test_a_composed_character_spans_the_mark_that_the_reference_loses(base, kernel, tmp_path):
+    path = edited(base, added(normalizer="NFC"), tmp_path)
+    assert tokenizers.Tokenizer.from_file(str(path)).encode("e\u0301").offsets[-1] == (0, 1)
+    assert {(piece.start, piece.end) for piece in piecework.load(path).pieces("e\u0301")} == {(0, 2)}
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
