@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from piecework import engine
+from piecework.engine.base import check_text
 from piecework.errors import InputError
 from piecework.results import Batch, Entry, Info, Piece
 
 if TYPE_CHECKING:
+    from piecework.explaining import Trace
+    from piecework.files import StrPath
+    from piecework.saving import Saved
     from piecework.stages.vocabulary import Vocabulary
+    from piecework.text.chunk import Chunk
+    from piecework.text.stream import Stream
 
 
 class Tokenizer:
@@ -105,6 +111,77 @@ class Tokenizer:
     def pieces(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> list[Piece]:
         """The same tokens as `encode`, each with its spelling, its bytes and its span in `text`."""
         return self._engine.pieces(text, add_special, parse_special)
+
+    def explain(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> Trace:
+        """Why `text` splits as it does: every stage and step, ending in the IDs of `encode`."""
+        from piecework.explaining import explain
+
+        return explain(self._engine.pipeline, check_text(text), add_special, parse_special)
+
+    def sample(
+        self,
+        text: str,
+        *,
+        seed: int,
+        dropout: float | None = None,
+        alpha: float | None = None,
+        add_special: bool = False,
+        parse_special: bool = False,
+    ) -> list[int]:
+        """A random split of `text`, the same for the same seed.
+
+        BPE skips each merge with probability `dropout` (default 0.1). Unigram draws a split in proportion to
+        its probability to the power `alpha` (default 0.1).
+        """
+        from piecework.stages.sampling import sample
+
+        return sample(
+            self._engine.pipeline, check_text(text), seed, dropout, alpha, add_special, parse_special
+        )
+
+    def truncate(
+        self,
+        text: str,
+        max_tokens: int,
+        *,
+        keep: Literal["start", "end", "both"] = "start",
+        add_special: bool = False,
+        parse_special: bool = False,
+    ) -> str:
+        """As much of `text` as counts `max_tokens` or fewer, cut between graphemes."""
+        from piecework.text.truncate import truncate
+
+        return truncate(self, check_text(text), max_tokens, keep, add_special, parse_special)
+
+    def chunk(
+        self,
+        text: str,
+        max_tokens: int,
+        *,
+        overlap: int = 0,
+        add_special: bool = False,
+        parse_special: bool = False,
+    ) -> list[Chunk]:
+        """`text` in parts of `max_tokens` or fewer, cut at paragraphs, else sentences, else words."""
+        from piecework.text.chunk import chunk
+
+        return chunk(self, check_text(text), max_tokens, overlap, add_special, parse_special)
+
+    def stream(self, *, skip_special: bool = False) -> Stream:
+        """A decoder for IDs that arrive one at a time. Its output adds up to `decode`'s."""
+        from piecework.text.stream import Stream
+
+        return Stream(self, self._engine.spec, skip_special)
+
+    def save(self, path: StrPath, *, format: str | None = None, force: bool = False) -> Saved:
+        """Write this tokenizer in another tool's format, once probe text encodes the same from the result.
+
+        `format` is "json", "transformers", "tiktoken", "sentencepiece" or "wordpiece"; by default the path's
+        suffix decides. `force` accepts a result that differs, and replaces an existing file.
+        """
+        from piecework.saving import save
+
+        return save(self._engine, path, format, force)
 
     def decode(self, ids: Iterable[int], *, skip_special: bool = False) -> str:
         """The text that the IDs stand for. Bytes that are not UTF-8 become U+FFFD."""

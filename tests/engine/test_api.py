@@ -8,8 +8,9 @@ import piecework
 from piecework import PieceworkError
 from piecework.spec import AddedToken, Spec
 from piecework.spec.alphabet import ALPHABET
+from piecework.spec.decoders import ReadBytes
 from piecework.spec.models import RankBpe
-from piecework.spec.steps import ReadBytes, SpellBytes
+from piecework.spec.steps import SpellBytes
 
 
 @pytest.fixture

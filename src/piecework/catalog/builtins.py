@@ -3,8 +3,9 @@
 from piecework.errors import InputError
 from piecework.spec import AddedToken, Framing, Slot, Spec
 from piecework.spec.alphabet import ALPHABET
+from piecework.spec.decoders import ReadBytes
 from piecework.spec.models import MergeBpe
-from piecework.spec.steps import ReadBytes, SpellBytes
+from piecework.spec.steps import SpellBytes
 
 
 def builtin_spec(name: str, *, pattern: str | None) -> Spec:

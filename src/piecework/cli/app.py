@@ -10,9 +10,10 @@ from piecework import engine
 from piecework.version import __version__
 
 JOBS = {
-    "Look at text": ("show", "count"),
+    "Look at text": ("show", "count", "explain"),
+    "Fit text to a budget": ("truncate", "chunk"),
     "Convert between text and IDs": ("encode", "decode"),
-    "Get and inspect tokenizers": ("info", "vocab", "fetch"),
+    "Get, inspect and convert tokenizers": ("info", "vocab", "fetch", "convert"),
 }
 """Each name is a module in `cli.commands`."""
 

@@ -14,8 +14,9 @@ from piecework.formats.source import File
 from piecework.formats.split_option import PATTERN_NAMES, split_for
 from piecework.spec import MAX_ID, AddedToken, Framing, Slot, Spec
 from piecework.spec.alphabet import ALPHABET, spell
+from piecework.spec.decoders import ReadBytes
 from piecework.spec.models import RankBpe
-from piecework.spec.steps import ReadBytes, SpellBytes
+from piecework.spec.steps import SpellBytes
 
 
 def read_rank_file(file: File, *, pattern: str | None) -> Spec:

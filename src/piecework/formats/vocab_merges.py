@@ -13,8 +13,9 @@ from piecework.formats.source import File
 from piecework.formats.split_option import split_for
 from piecework.spec import AddedToken, Spec
 from piecework.spec.alphabet import spell, unspell
+from piecework.spec.decoders import ReadBytes
 from piecework.spec.models import MergeBpe
-from piecework.spec.steps import ReadBytes, SpellBytes
+from piecework.spec.steps import SpellBytes
 
 _MARKERS = ("<|endoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>")
 _SPACES = spell(b" \t\r\n")  # code models append runs of these to a finished vocabulary

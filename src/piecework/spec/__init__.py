@@ -6,8 +6,9 @@ Where the references disagree, the difference is a named field, so nothing asks 
 
 from dataclasses import dataclass, field
 
+from piecework.spec.decoders import Decoder
 from piecework.spec.models import Model
-from piecework.spec.steps import Decoder, Normalizer, Splitter
+from piecework.spec.steps import Normalizer, Splitter
 
 MAX_ID = 2**21 - 2
 """The kernels pack two IDs and a rank into 64 bits."""
@@ -54,6 +55,15 @@ class Trim:
 
 
 @dataclass(frozen=True, slots=True)
+class Roles:
+    """The IDs that a tokenizer's files name for these jobs. None of them changes how text is encoded."""
+
+    bos: int | None = None
+    eos: int | None = None
+    pad: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Spec:
     """Everything that decides a tokenizer's IDs, spans and decoded text."""
 
@@ -64,6 +74,7 @@ class Spec:
     framing: Framing = Framing()
     trims: tuple[Trim, ...] = field(default=(), metadata={"affects_ids": False})
     decoders: tuple[Decoder, ...] = field(default=(), metadata={"affects_ids": False})
+    roles: Roles = field(default=Roles(), metadata={"affects_ids": False})
 
     def tokens_by_id(self) -> list[str | None]:
         """Every ID's spelling, or None. Of added tokens that share an ID, the first names it."""

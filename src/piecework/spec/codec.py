@@ -11,12 +11,12 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from piecework import spec
-from piecework.spec import Spec, models, patterns, steps
+from piecework.spec import Spec, decoders, models, patterns, steps
 
 _FINGERPRINT_VERSION = b"piecework fingerprint 1\n"
 _CLASSES = {
     name: value
-    for module in (spec, models, patterns, steps)
+    for module in (spec, decoders, models, patterns, steps)
     for name, value in vars(module).items()
     if isinstance(value, type) and is_dataclass(value)
 }

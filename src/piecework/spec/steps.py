@@ -1,4 +1,4 @@
-"""The steps around the model: normalizers rewrite text, splitters cut it into words, decoders undo both."""
+"""The steps before the model: normalizers rewrite text, and splitters cut it into words."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -14,7 +14,69 @@ class UnicodeForm:
     form: Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 
-Normalizer = UnicodeForm
+@dataclass(frozen=True, slots=True)
+class MapChars:
+    """Rewrites or deletes characters one by one, by a pinned table."""
+
+    table: Literal["lowercase", "strip_marks", "strip_nonspacing_marks", "bert_clean", "pad_chinese", "nmt"]
+
+
+@dataclass(frozen=True, slots=True)
+class Strip:
+    """Removes whitespace from the ends."""
+
+    left: bool = True
+    right: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Prepend:
+    """Puts `text` before each fragment that is not empty, even one that starts with it."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Replace:
+    pattern: Pattern
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class GraphemeCharsmap:
+    """SentencePiece's table of rewrites, as tokenizers applies it.
+
+    A grapheme of under six bytes is replaced whole by the shortest rule that matches its start. Any other is
+    rewritten a character at a time.
+    """
+
+    charsmap: str
+    """In base64."""
+
+
+@dataclass(frozen=True, slots=True)
+class SentencePieceText:
+    """SentencePiece's own normalizer: the longest rule at each position, and its treatment of spaces."""
+
+    charsmap: str = ""
+    """In base64."""
+    protected: tuple[str, ...] = ()
+    """User-defined symbols, which no rule touches."""
+    squeeze_spaces: bool = False
+    """Drops spaces at both ends, and all but the first of each run."""
+    dummy_space: Literal["before", "after", "none"] = "before"
+    space: str = "▁"
+    """What a space becomes."""
+
+
+@dataclass(frozen=True, slots=True)
+class SpellBytes:
+    """Rewrites each character as its UTF-8 bytes, spelled in GPT-2's byte alphabet. Also a splitter."""
+
+
+Normalizer = (
+    UnicodeForm | MapChars | Strip | Prepend | Replace | GraphemeCharsmap | SentencePieceText | SpellBytes
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,16 +101,53 @@ class PrefixSpace:
 
 
 @dataclass(frozen=True, slots=True)
-class SpellBytes:
-    """Rewrites each character as its UTF-8 bytes, spelled in GPT-2's byte alphabet."""
-
-
-Splitter = Split | Digits | PrefixSpace | SpellBytes
+class SplitWhitespace:
+    """Cuts at whitespace, and drops it."""
 
 
 @dataclass(frozen=True, slots=True)
-class ReadBytes:
-    """Turns GPT-2's byte alphabet back into bytes."""
+class WordsAndSymbols:
+    """Keeps each run of word characters and each run of other visible ones. Whitespace is dropped."""
 
 
-Decoder = ReadBytes
+@dataclass(frozen=True, slots=True)
+class Punctuation:
+    """Each punctuation character, as BERT sees them, is a delimiter."""
+
+    behavior: Behavior = "isolated"
+
+
+@dataclass(frozen=True, slots=True)
+class Metaspace:
+    """Turns spaces into a marker, puts one before a fragment that lacks it, and cuts before each."""
+
+    marker: str = "▁"
+    prepend: Literal["always", "first", "never"] = "always"
+    """With "first", only the fragment that starts at the original text's first character gets one."""
+    split: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Scripts:
+    """Cuts where the writing system changes."""
+
+
+@dataclass(frozen=True, slots=True)
+class FixedLength:
+    """Cuts after every `length` characters."""
+
+    length: int
+
+
+Splitter = (
+    Split
+    | Digits
+    | PrefixSpace
+    | SpellBytes
+    | SplitWhitespace
+    | WordsAndSymbols
+    | Punctuation
+    | Metaspace
+    | Scripts
+    | FixedLength
+)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from piecework.spec.steps import Decoder
+from piecework.spec.decoders import Decoder
 from piecework.stages.vocabulary import Vocabulary
 
 

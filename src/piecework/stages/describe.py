@@ -3,19 +3,10 @@
 from collections.abc import Iterator
 
 from piecework.spec import Framing, Spec
+from piecework.spec.decoders import Decoder, ReadBytes
 from piecework.spec.models import MergeBpe, Model, RankBpe
 from piecework.spec.patterns import name_of
-from piecework.spec.steps import (
-    Decoder,
-    Digits,
-    Normalizer,
-    PrefixSpace,
-    ReadBytes,
-    SpellBytes,
-    Split,
-    Splitter,
-    UnicodeForm,
-)
+from piecework.spec.steps import Digits, Normalizer, PrefixSpace, SpellBytes, Split, Splitter, UnicodeForm
 
 
 def algorithm(spec: Spec) -> str:

@@ -5,7 +5,8 @@ from functools import cached_property
 from piecework.results import Entry
 from piecework.spec import Spec
 from piecework.spec.alphabet import unspell
-from piecework.spec.steps import ReadBytes, SpellBytes
+from piecework.spec.decoders import ReadBytes
+from piecework.spec.steps import SpellBytes
 from piecework.stages.segment import producible
 
 

@@ -27,7 +27,7 @@ def compile_image(spec: Spec, format: str, key: str = "") -> bytes:
         "whole": False,
         "python_splitters": None,
     }
-    if spec.splitters[-1:] == (SpellBytes(),):
+    if spec.splitters[-1:] == (SpellBytes(),) and type(spec.model).__name__ in ("MergeBpe", "RankBpe"):
         facts |= _encoders(spec)
     return pack(facts)
 

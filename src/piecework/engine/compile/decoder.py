@@ -3,7 +3,7 @@
 from piecework.engine.compile.tables import strings
 from piecework.engine.parts import Part
 from piecework.spec import Spec
-from piecework.spec.steps import ReadBytes
+from piecework.spec.decoders import ReadBytes
 from piecework.stages.vocabulary import Vocabulary
 
 _USUAL, _SPECIAL, _MISSING = range(3)

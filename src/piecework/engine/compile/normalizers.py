@@ -20,6 +20,8 @@ def normalizer_steps(steps: Iterable[Normalizer]) -> list[Part] | None:
         match step:
             case UnicodeForm(form):
                 parts.append(_unicode_form(form))
+            case _:
+                return None
     return parts
 
 

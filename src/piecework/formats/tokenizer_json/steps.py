@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from piecework.errors import PieceworkError
 from piecework.formats.json_fields import Fields, brief
 from piecework.spec import patterns
+from piecework.spec.decoders import Decoder, ReadBytes
 from piecework.spec.patterns import Pattern
 from piecework.spec.steps import (
     Behavior,
-    Decoder,
     Digits,
     Normalizer,
     PrefixSpace,
-    ReadBytes,
     SpellBytes,
     Split,
     Splitter,
