@@ -27,6 +27,8 @@ class AddedToken:
     lstrip: bool = False
     rstrip: bool = False
     single_word: bool = False
+    verbatim: bool = False
+    """With `normalized`: is looked for in normalized text as it is, without being normalized itself."""
 
 
 @dataclass(frozen=True, slots=True)

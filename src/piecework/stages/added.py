@@ -25,7 +25,8 @@ def needles(spec: Spec, *, normalized: bool) -> dict[str, AddedToken]:
     found: dict[str, AddedToken] = {}
     for token in sorted(spec.added, key=lambda token: not token.special):  # of two alike, a special one wins
         if token.normalized == normalized:
-            text = normalize(spec.normalizers, Fragment(token.text)).text if normalized else token.text
+            rewritten = normalized and not token.verbatim
+            text = normalize(spec.normalizers, Fragment(token.text)).text if rewritten else token.text
             if text:
                 found.setdefault(text, token)
     return found
