@@ -29,7 +29,7 @@ def file(tmp_path, sample_document):
 def test_a_second_load_neither_reads_nor_compiles(folder, file, sample, monkeypatch):
     first = piecework.load(file)
     monkeypatch.delattr(compiler, "compile_image")
-    monkeypatch.delattr(cache, "read_bytes")
+    monkeypatch.delattr(cache, "image_of_contents")
     second = piecework.load(file)
     file.unlink()
     assert second.pieces(sample) == first.pieces(sample)

@@ -33,15 +33,20 @@ def from_spec(spec: Spec, format: str) -> Engine:
     return NativeEngine(Image(compile_image(spec, format)), kernel)
 
 
-def from_files(paths: tuple[str, ...], options: tuple[object, ...], read: Reader) -> Engine:
-    """`options` holds everything, other than the files' contents, that `read` depends on."""
+def from_files(
+    paths: tuple[str, ...],
+    options: tuple[object, ...],
+    read: Reader,
+    fetch: Callable[[str], bytes] = read_bytes,
+) -> Engine:
+    """`fetch` gives the part of a file that matters, and `options` all else that `read` depends on."""
     kernel = kernel_name()
     if kernel == "python":
-        return from_spec(*read(list(map(read_bytes, paths))))
+        return from_spec(*read(list(map(fetch, paths))))
     from piecework.engine import cache
     from piecework.engine.native import NativeEngine
 
-    return NativeEngine(cache.image_of_files(paths, options, read), kernel)
+    return NativeEngine(cache.image_of_files(paths, options, read, fetch), kernel)
 
 
 def unpickle(dumped_spec: bytes, format: str) -> Engine:

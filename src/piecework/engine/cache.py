@@ -12,13 +12,14 @@ from __future__ import annotations
 import mmap
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from piecework.engine import _native
 from piecework.engine.image import Image
 from piecework.errors import FileAccessError
-from piecework.files import cache_folder, read_bytes, replacing
+from piecework.files import cache_folder, replacing
 from piecework.version import __version__
 
 if TYPE_CHECKING:
@@ -30,7 +31,9 @@ SETTLED_SECONDS = 2
 _BLOCK_BYTES = 4096
 
 
-def image_of_files(paths: tuple[str, ...], options: tuple[object, ...], read: Reader) -> Image:
+def image_of_files(
+    paths: tuple[str, ...], options: tuple[object, ...], read: Reader, fetch: Callable[[str], bytes]
+) -> Image:
     stamp = _stamp(paths, options)
     link = _path(f"{_native.checksum(stamp):016x}.link")
     with suppress(OSError, ValueError), open(link, "rb") as file:
@@ -38,7 +41,7 @@ def image_of_files(paths: tuple[str, ...], options: tuple[object, ...], read: Re
         if stamp and linked_stamp == stamp and (image := _open(key.decode())):
             return image
 
-    contents = list(map(read_bytes, paths))
+    contents = list(map(fetch, paths))
     image = image_of_contents(contents, options, read)
     if stamp and stamp == _stamp(paths, options):
         _store(link, image.facts["key"].encode() + b"\n" + stamp)
