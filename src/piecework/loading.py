@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 
 def load(
-    source: StrPath, *, revision: str | None = None, offline: bool = False, pattern: str | None = None
+    source: StrPath,
+    *,
+    revision: str | None = None,
+    offline: bool = False,
+    pattern: str | None = None,
+    lowercase: bool | None = None,
 ) -> Tokenizer:
     """Open a tokenizer.
 
@@ -35,9 +40,14 @@ def load(
         from piecework.formats.detect import read_files
         from piecework.formats.source import File
 
-        return read_files(list(map(File, found.files, contents)), pattern=pattern, encoding=found.encoding)
+        return read_files(
+            list(map(File, found.files, contents)),
+            pattern=pattern,
+            encoding=found.encoding,
+            lowercase=lowercase,
+        )
 
-    runner = engine.from_files(found.files, (pattern, found.encoding), read)
+    runner = engine.from_files(found.files, (pattern, found.encoding, lowercase), read)
     return Tokenizer(runner, found.name, found.files)
 
 

@@ -9,9 +9,11 @@ from piecework.errors import FormatError, InputError
 from piecework.formats.json_fields import parse_json
 from piecework.formats.kinds import READABLE, Foreign, Kind, kind_of, unsupported
 from piecework.formats.rank_file import read_encoding, read_rank_file
+from piecework.formats.sentencepiece import read_sentencepiece
 from piecework.formats.source import File
 from piecework.formats.tokenizer_json import read_tokenizer_json
 from piecework.formats.vocab_merges import read_vocab_merges
+from piecework.formats.vocab_txt import read_vocab_txt
 from piecework.spec import Spec
 
 _CONFIG_KEYS = {
@@ -32,7 +34,9 @@ class _Part(NamedTuple):
     document: dict[str, Any]
 
 
-def read_files(files: list[File], *, pattern: str | None, encoding: str | None) -> tuple[Spec, str]:
+def read_files(
+    files: list[File], *, pattern: str | None, encoding: str | None, lowercase: bool | None = None
+) -> tuple[Spec, str]:
     """The tokenizer that the files hold, main file first, and the name of its format.
 
     `encoding` is the OpenAI encoding that they must be, and whose special tokens apply.
@@ -41,6 +45,10 @@ def read_files(files: list[File], *, pattern: str | None, encoding: str | None) 
         return read_encoding(files[0], encoding, pattern=pattern), "tiktoken ranks"
     parts = [_recognise(file) for file in files]
     kinds = tuple(part.kind for part in parts)
+    if kinds == ("SentencePiece",):
+        return read_sentencepiece(files[0]), "SentencePiece"
+    if kinds == ("vocab.txt",):
+        return read_vocab_txt(files[0], lowercase=lowercase), "vocab.txt"
     if kinds not in _READERS:
         found = " and ".join(f"{part.file.name} is a {part.kind} file" for part in parts)
         raise FormatError(f"{found}, which is not a whole tokenizer; pass {READABLE}")

@@ -8,13 +8,26 @@ from typing import Literal, NamedTuple
 
 from piecework.errors import FormatError, PieceworkError, UnsupportedError
 
-Kind = Literal["tokenizer.json", "vocab.json", "merges.txt", "tiktoken ranks", "other JSON"]
+Kind = Literal[
+    "tokenizer.json",
+    "vocab.json",
+    "merges.txt",
+    "tiktoken ranks",
+    "SentencePiece",
+    "vocab.txt",
+    "tekken.json",
+    "GGUF",
+    "other JSON",
+]
 """Only parsing can place the last: it may be a tokenizer.json in an unusual order, or a config."""
 
 HEAD_BYTES = 4096
 BOM = b"\xef\xbb\xbf"
 DAMAGED = "the file is damaged or cut short, so download or export it again"
-READABLE = "a tokenizer.json, a vocab.json with its merges.txt, or a tiktoken rank file"
+READABLE = (
+    "a tokenizer.json, SentencePiece model, vocab.json with its merges.txt, vocab.txt, tekken.json, "
+    "GGUF file or tiktoken rank file"
+)
 
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 
@@ -79,11 +92,19 @@ def _json_kind(squeezed: bytes) -> Kind:
     return "other JSON"
 
 
-def _binary_format(head: bytes) -> Foreign | None:
+def _starts_with_piece(head: bytes) -> bool:
+    """A protobuf field that opens with a short string, which the tag of a score, a type or a piece follows."""
+    if len(head) < 4 or not head[0] == head[2] == 0x0A or not head[3] + 2 <= head[1] < 0x80:
+        return False
+    tag = head[4 + head[3] : 5 + head[3]]
+    return tag in (b"\x15", b"\x18") or (tag == b"\n" and head[1] == head[3] + 2)
+
+
+def _binary_format(head: bytes) -> Kind | Foreign | None:
     if head.startswith(b"GGUF"):
         return unsupported("a GGUF file")
-    if head[:1] == head[2:3] == b"\n" and b"\x15" in head[:64]:  # a first piece, then the tag of its score
-        return unsupported("a SentencePiece model")
+    if _starts_with_piece(head):
+        return "SentencePiece"
     if head[5:10] == b'\0\0\0{"':
         return Foreign("holds model weights (safetensors), not a tokenizer")
     if head.startswith((b"PK\x03\x04", b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"\x89HDF")):
@@ -97,11 +118,13 @@ def _binary_format(head: bytes) -> Foreign | None:
     return None
 
 
-def _text_format(text: bytes) -> Foreign:
+def _text_format(text: bytes) -> Kind | Foreign:
     if text.startswith(b"version https://git-lfs"):
         return Foreign("is a Git LFS pointer, not the file itself", "run `git lfs pull` in its repository")
     if text[:9].lower().startswith((b"<!doctype", b"<html", b"<head", b"<body", b"<?xml")):
         return Foreign("is a web page (HTML or XML), not a tokenizer", "download the raw file instead")
-    if b"[UNK]" in text.splitlines():
-        return unsupported("a WordPiece vocab.txt")
+    # A vocabulary that keeps its markers for the end still shows as a long column of single words.
+    lines = [line.rstrip() for line in text.split(b"\n")]
+    if b"[UNK]" in lines or b"[PAD]" in lines or (len(lines) > 300 and b" " not in b"".join(lines)):
+        return "vocab.txt"
     return Foreign(f"starts with {text[:24].decode(errors='replace')!r}, as no tokenizer file does")
