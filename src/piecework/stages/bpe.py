@@ -1,57 +1,95 @@
-"""Byte-pair encoding: start from single characters, and join neighbours while any pair has a rank.
+"""Byte-pair encoding as tokenizers and tiktoken run it: start from single characters, then merge.
 
-The lowest rank wins, and ties go left: with only "aa" ranked, "aaa" becomes "aa", "a".
+`RankBpe`, and `MergeBpe` with `whole_words`, first look up the word as it is, with no prefix or suffix.
+Otherwise each character is spelled with the prefix unless it is the first, and with the suffix if it is the
+last, and the first of these rules that fits it applies:
+
+1. That spelling is a token: emit any pending unknown, then the token.
+2. Byte fallback has every byte of that spelling, prefix and suffix included: emit those bytes. A pending
+   unknown stays pending, so it comes out after them, and can fuse with a later one.
+3. There is an unknown token: it becomes pending. One that was pending already takes this character in
+   with `fuse_unknown`, and is emitted without.
+4. The character is dropped, and its neighbours can merge across the hole.
+
+The word's end emits any pending unknown. Then `merging` joins the symbols by ID, bytes and unknowns included.
+A pair that is listed twice keeps its last rank.
 """
 
-import heapq
-from collections.abc import Callable
-from typing import NamedTuple
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from piecework.spec.models import MergeBpe, RankBpe
+from piecework.stages.merging import Join, Joined, Skip, merge
+from piecework.stages.tokens import ByteFallback, Segment
 
 
-class Segment(NamedTuple):
-    """A token, and the characters of the word that it covers."""
+@dataclass(slots=True)
+class MergeLog:
+    """What a BPE did with one word, for `explain`."""
 
-    id: int
-    start: int
-    end: int
-
-
-Join = Callable[[int, int], tuple[int, int] | None]
-"""From two neighbours' IDs to the rank of their merge and the ID that it gives."""
+    symbols: list[Segment] = field(default_factory=list)
+    merges: list[Joined] = field(default_factory=list)
+    whole_word: bool = False
+    """A look-up decided, and the merges are those that would have been made without it."""
 
 
 class Bpe:
     def __init__(self, model: MergeBpe | RankBpe) -> None:
-        self._vocab = model.vocab
-        self._unknown = model.unknown if isinstance(model, MergeBpe) else None
-        self._fuse_unknown = isinstance(model, MergeBpe) and model.fuse_unknown
-        self._whole_words = isinstance(model, RankBpe) or model.whole_words
+        self._model = model
+        self._rules = model if isinstance(model, MergeBpe) else MergeBpe(model.vocab, whole_words=True)
+        self._fallback = ByteFallback(model.vocab, self._rules.byte_fallback)
         self._join = _listed_joins(model) if isinstance(model, MergeBpe) else _vocabulary_joins(model)
 
-    def segment(self, word: str) -> list[Segment]:
-        if self._whole_words and word in self._vocab:
-            return [Segment(self._vocab[word], 0, len(word))]
-        return merge(self._characters(word), self._join)
+    def segment(self, word: str, log: MergeLog | None = None, skip: Skip | None = None) -> list[Segment]:
+        """With `skip` there is no look-up of the whole word, which would leave dropout little to do."""
+        id = self._rules.vocab.get(word) if self._rules.whole_words and not skip else None
+        whole = [] if id is None else [Segment(id, 0, len(word))]
+        if whole and not log:
+            return whole
+        symbols = self._characters(word)
+        live = dict(enumerate(symbols))
+        merges = list(merge(live, self._join, skip))
+        if log:
+            log.symbols, log.merges, log.whole_word = symbols, merges, bool(whole)
+        return whole or list(live.values())
+
+    @property
+    def merge_count(self) -> int:
+        return len(self._model.merges) if isinstance(self._model, MergeBpe) else len(self._merged_ids)
+
+    def merges_before(self, made: Joined) -> int:
+        """How many of this model's merges outrank one that it, or a model with fewer tokens, has made."""
+        rank, _ = self._join(made.left.id, made.right.id) or (made.rank, None)
+        return rank if isinstance(self._model, MergeBpe) else bisect_left(self._merged_ids, rank)
+
+    @cached_property
+    def _merged_ids(self) -> list[int]:
+        return sorted(id for token, id in self._model.vocab.items() if len(token) > 1)
 
     def _characters(self, word: str) -> list[Segment]:
+        rules = self._rules
         symbols: list[Segment] = []
-        after_unknown = False
+        pending: list[Segment] = []
         for at, char in enumerate(word):
-            if (id := self._vocab.get(char)) is not None:
-                symbols.append(Segment(id, at, at + 1))
-            elif self._unknown is not None:
-                start = symbols.pop().start if self._fuse_unknown and after_unknown else at
-                symbols.append(Segment(self._unknown, start, at + 1))
-            after_unknown = id is None
-        return symbols
+            spelled = (rules.prefix if at else "") + char + (rules.suffix if at == len(word) - 1 else "")
+            if (id := rules.vocab.get(spelled)) is not None:
+                symbols += *pending, Segment(id, at, at + 1)
+                pending = []
+            elif self._fallback.covers(spelled):
+                symbols += self._fallback.spell(spelled, at)
+            elif rules.unknown is not None:
+                start = pending.pop().start if pending and rules.fuse_unknown else at
+                symbols += pending
+                pending = [Segment(rules.unknown, start, at + 1)]
+        return symbols + pending
 
 
 def _listed_joins(model: MergeBpe) -> Join:
     vocab = model.vocab
-    # A pair that is listed twice keeps its last rank.
-    ranks = {(vocab[a], vocab[b]): (rank, vocab[a + b]) for rank, (a, b) in enumerate(model.merges)}
+    ranks = {
+        (vocab[a], vocab[b]): (rank, vocab[model.joined(a, b)]) for rank, (a, b) in enumerate(model.merges)
+    }
     return lambda left, right: ranks.get((left, right))
 
 
@@ -63,31 +101,3 @@ def _vocabulary_joins(model: RankBpe) -> Join:
         return None if id is None else (id, id)
 
     return join
-
-
-def merge(symbols: list[Segment], join: Join) -> list[Segment]:
-    """Apply every merge in order of rank. A heap of candidates keeps this from being quadratic."""
-    live = dict(enumerate(symbols))
-    before = list(range(-1, len(symbols)))
-    after = list(range(1, len(symbols) + 1))
-    candidates: list[tuple[int, int, int, Segment, Segment]] = []
-
-    def offer(at: int) -> None:
-        if at in live and after[at] in live:
-            left, right = live[at], live[after[at]]
-            if found := join(left.id, right.id):
-                heapq.heappush(candidates, (found[0], at, found[1], left, right))
-
-    for at in range(len(symbols)):
-        offer(at)
-    while candidates:
-        _, at, id, left, right = heapq.heappop(candidates)
-        if live.get(at) is not left or live.get(after[at]) is not right:
-            continue  # one of the two has merged with something else since
-        del live[after[at]]
-        live[at] = Segment(id, left.start, right.end)
-        after[at] = after[after[at]]
-        before[after[at]] = at
-        offer(before[at])
-        offer(at)
-    return list(live.values())
