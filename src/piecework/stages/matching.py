@@ -35,8 +35,13 @@ def compiled(pattern: Pattern) -> regex.Pattern[str]:
 
 def find(pattern: Pattern, text: str) -> Iterator[Span]:
     """Matches from left to right. An empty one counts unless it touches the match before it."""
+    if not text:
+        return
+    if pattern.dialect == "literal" and pattern.source:
+        yield from _occurrences(pattern.source, text)
+        return
     search = compiled(pattern)
-    if pattern.dialect != "literal" and not text.isascii():
+    if not text.isascii():
         text = _as_in_unicode_16(text)
     seconds = BASE_SECONDS + SECONDS_PER_CHAR * len(text)
     try:
@@ -54,6 +59,12 @@ def find(pattern: Pattern, text: str) -> Iterator[Span]:
             yield (previous := span)
 
 
+def _occurrences(needle: str, text: str) -> Iterator[Span]:
+    end = 0
+    while (start := text.find(needle, end)) >= 0:
+        yield start, (end := start + len(needle))
+
+
 def _as_in_unicode_16(text: str) -> str:
     """Swap each character whose category `regex` disputes for an undisputed one of the pinned category."""
     swaps = {ord(char): other for char in set(text) if (other := _stand_in(char))}
@@ -68,12 +79,8 @@ def _stand_in(char: str) -> str | None:
 
 
 @cache
-def _pinned_categories() -> bytearray:
-    table = bytearray(unicode.CODE_POINTS)
-    for number, name in enumerate(unicode.categories(), 1):
-        for start, stop in unicode.ranges(name):
-            table[start:stop] = bytes([number]) * (stop - start)
-    return table
+def _pinned_categories() -> bytes:
+    return unicode.numbered((unicode.ranges(name), at) for at, name in enumerate(unicode.categories(), 1))
 
 
 @cache

@@ -4,9 +4,23 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from piecework.spec.steps import Normalizer, UnicodeForm
+from piecework import unicode
+from piecework.spec.alphabet import spell
+from piecework.spec.steps import (
+    GraphemeCharsmap,
+    MapChars,
+    Normalizer,
+    Prepend,
+    Replace,
+    SentencePieceText,
+    SpellBytes,
+    Strip,
+    UnicodeForm,
+)
+from piecework.stages import leading, matching, rewrites
 from piecework.stages.fragment import Edit, Fragment
-from piecework.unicode import forms
+from piecework.stages.growth import Cap
+from piecework.unicode import forms, maps
 
 _SURROGATES = re.compile("[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]")
 
@@ -20,15 +34,43 @@ def without_surrogates(text: str) -> Fragment:
 
 
 def normalize(steps: Iterable[Normalizer], fragment: Fragment) -> Fragment:
+    cap = Cap("normalizers", len(fragment.text))
     for step in steps:
-        fragment = fragment.edited(_edits(step, fragment.text))
+        if fragment.text:
+            fragment = _apply(step, fragment, cap)
+            cap.check(len(fragment.text))
     return fragment
 
 
-def _edits(step: Normalizer, text: str) -> Iterable[Edit]:
+def spell_bytes(fragment: Fragment) -> Fragment:
+    text = fragment.text
+    return fragment.respelled(spell(text.encode()), (len(char.encode()) for char in text))
+
+
+def _apply(step: Normalizer, fragment: Fragment, cap: Cap) -> Fragment:
+    text = fragment.text
+    edits: Iterable[Edit]
+    placing = leading.by_position
     match step:
         case UnicodeForm(form):
-            return _form_edits(form, text)
+            edits = _form_edits(form, text)
+        case MapChars(table):
+            edits = ((*at.span(), maps.char_map(table)[at[0]]) for at in maps.changed(table).finditer(text))
+        case Prepend(prefix):
+            edits = [(0, 0, prefix)]
+        case Replace(pattern, content):
+            edits = ((start, end, content) for start, end in matching.find(pattern, text))
+            placing = leading.by_last_character
+        case GraphemeCharsmap(charsmap):
+            edits, placing = rewrites.grapheme_edits(charsmap, text), leading.by_charsmap
+        case SentencePieceText():
+            return rewrites.sentencepiece_text(step, fragment, cap)
+        case Strip(left, right):
+            start = len(text) - len(text.lstrip(unicode.whitespace())) if left else 0
+            return fragment.cut(start, len(text.rstrip(unicode.whitespace())) if right else len(text))
+        case SpellBytes():
+            return spell_bytes(fragment)
+    return fragment.edited(cap.checked(edits, len(text)), placing)
 
 
 def _form_edits(form: forms.Form, text: str) -> Iterator[Edit]:

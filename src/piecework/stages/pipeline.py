@@ -5,9 +5,10 @@ from functools import cached_property
 
 from piecework.results import Piece
 from piecework.spec import Spec
+from piecework.spec.decoders import ReadSentencePieces
 from piecework.spec.steps import Splitter
 from piecework.stages.added import Finder, Found, needles
-from piecework.stages.decode import decode
+from piecework.stages.decode import decode, text_of
 from piecework.stages.fragment import Fragment, Span
 from piecework.stages.frame import frame, trim
 from piecework.stages.normalize import normalize, without_surrogates
@@ -65,9 +66,20 @@ class Pipeline:
     def decode(self, ids: Iterable[int], skip_special: bool) -> bytes:
         """Every ID must be in the vocabulary."""
         vocabulary = self.vocabulary
-        skipped = vocabulary.special_ids if skip_special else ()
+        skipped = self._skippable if skip_special else ()
         tokens = (vocabulary.tokens[id] or "" for id in ids if id not in skipped)
         return decode(self.spec.decoders, vocabulary, tokens)
+
+    def text_of(self, data: bytes) -> str:
+        """Decoded bytes as text, with U+FFFD for bad ones as the reference has it."""
+        return text_of(self.spec.decoders, data)
+
+    @cached_property
+    def _skippable(self) -> frozenset[int]:
+        """SentencePiece always shows that something was unknown."""
+        if any(isinstance(step, ReadSentencePieces) for step in self.spec.decoders):
+            return self.vocabulary.special_ids - {self.vocabulary.unknown_id}
+        return self.vocabulary.special_ids
 
     def _piece(self, id: int, span: Span) -> Piece:
         token = self.vocabulary.tokens[id] or ""

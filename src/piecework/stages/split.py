@@ -1,18 +1,40 @@
 """Splitters cut a fragment into words. Each runs on the output of the one before, a piece at a time."""
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import pairwise
 
 from piecework import unicode
-from piecework.spec.alphabet import spell
-from piecework.spec.steps import Behavior, Digits, PrefixSpace, SpellBytes, Split, Splitter
+from piecework.spec.patterns import Pattern
+from piecework.spec.steps import (
+    Behavior,
+    Digits,
+    FixedLength,
+    Metaspace,
+    PrefixSpace,
+    Punctuation,
+    Scripts,
+    SpellBytes,
+    Split,
+    Splitter,
+    SplitWhitespace,
+    WordsAndSymbols,
+)
 from piecework.stages import matching
 from piecework.stages.fragment import Fragment, Span
+from piecework.stages.growth import Cap
+from piecework.stages.normalize import spell_bytes
+from piecework.unicode import scripts
 
 
 def split(steps: Iterable[Splitter], fragment: Fragment) -> list[Fragment]:
-    words = [fragment]
+    """None of the words is empty."""
+    cap = Cap("pre-tokenizers", len(fragment.text))
+    words = [fragment] if fragment.text else []
     for step in steps:
         words = [part for word in words for part in _apply(step, word)]
+        cap.check(sum(len(word.text) for word in words))
     return words
 
 
@@ -20,14 +42,46 @@ def _apply(step: Splitter, fragment: Fragment) -> Iterable[Fragment]:
     text = fragment.text
     match step:
         case SpellBytes():
-            return [fragment.respelled(spell(text.encode()), (len(char.encode()) for char in text))]
+            return [spell_bytes(fragment)]
         case PrefixSpace():
             return [fragment if text.startswith(" ") else fragment.edited([(0, 0, " ")])]
         case Split(pattern, behavior, invert):
             return _cut(fragment, matching.find(pattern, text), behavior, invert)
         case Digits(individual):
-            digits = (found.span() for found in unicode.pattern("numeric").finditer(text))
-            return _cut(fragment, digits, "isolated" if individual else "contiguous")
+            return _cut(fragment, _members("numeric", text), "isolated" if individual else "contiguous")
+        case Punctuation(behavior):
+            return _cut(fragment, _members("punctuation", text), behavior)
+        case SplitWhitespace():
+            return _cut(fragment, _members("whitespace", text), "removed")
+        case WordsAndSymbols():
+            return [fragment.cut(*found.span()) for found in _words_and_symbols().finditer(text)]
+        case Metaspace():
+            return _metaspace(step, fragment)
+        case Scripts():
+            # As in tokenizers, what comes before the first character with a script is dropped.
+            return [fragment.cut(start, end) for start, end in pairwise([*scripts.starts(text), len(text)])]
+        case FixedLength(length):
+            return [fragment.cut(start, start + length) for start in range(0, len(text), length)]
+
+
+def _members(name: str, text: str) -> Iterator[Span]:
+    return (found.span() for found in unicode.pattern(name).finditer(text))
+
+
+@cache
+def _words_and_symbols() -> re.Pattern[str]:
+    word, whitespace = (unicode.class_body(unicode.ranges(name)) for name in ("word", "whitespace"))
+    return re.compile(f"[{word}]+|[^{word}{whitespace}]+")
+
+
+def _metaspace(step: Metaspace, fragment: Fragment) -> list[Fragment]:
+    fragment = fragment.respelled(fragment.text.replace(" ", step.marker), ())
+    wanted = step.prepend == "always" or (step.prepend == "first" and fragment.is_first)
+    if wanted and not fragment.text.startswith(step.marker):
+        fragment = fragment.edited([(0, 0, step.marker)])
+    if not step.split:
+        return [fragment]
+    return _cut(fragment, matching.find(Pattern(step.marker, "literal"), fragment.text), "merged_with_next")
 
 
 def _cut(

@@ -7,6 +7,9 @@ tools/make_unicode_tables.py records them from the references:
     word             what `single_word` takes for part of a word
     numeric          what the Digits pre-tokenizer sets apart (Unicode 17)
     normalizing      what takes part in NFC, NFD, NFKC or NFKD (Unicode 9)
+    punctuation      what BERT sets apart (Unicode 8, and ASCII's symbols)
+
+The other tables belong to `maps`, `scripts` and `graphemes`.
 """
 
 import json
@@ -26,6 +29,15 @@ def _tables() -> dict[str, str]:
     with open(os.path.join(os.path.dirname(__file__), "tables.json"), encoding="ascii") as file:
         tables: dict[str, str] = json.load(file)
     return tables
+
+
+def table(name: str) -> str:
+    """A table as it is stored."""
+    return _tables()[name]
+
+
+def names(prefix: str) -> list[str]:
+    return [name for name in _tables() if name.startswith(prefix)]
 
 
 def categories() -> list[str]:
@@ -51,6 +63,15 @@ def ranges_of(chars: Iterable[str]) -> Ranges:
         start = found.pop()[0] if found and found[-1][1] == point else point
         found.append((start, point + 1))
     return tuple(found)
+
+
+def numbered(sets: Iterable[tuple[Ranges, int]]) -> bytes:
+    """By code point, the number of the last set that holds it, or 0."""
+    numbers = bytearray(CODE_POINTS)
+    for spans, number in sets:
+        for start, stop in spans:
+            numbers[start:stop] = bytes([number]) * (stop - start)
+    return bytes(numbers)
 
 
 def class_body(spans: Ranges) -> str:

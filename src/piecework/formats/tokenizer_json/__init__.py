@@ -1,6 +1,6 @@
 """tokenizer.json, the format of Hugging Face's tokenizers.
 
-Its saved padding, truncation and dropout are left unread: each would falsify a count.
+Its saved padding, truncation and dropout are not applied: each would falsify a count.
 """
 
 from typing import Any
@@ -10,7 +10,7 @@ from piecework.formats.tokenizer_json.added import read_added_tokens
 from piecework.formats.tokenizer_json.framing import read_post_processor
 from piecework.formats.tokenizer_json.models import read_model
 from piecework.formats.tokenizer_json.steps import read_decoder, read_normalizer, read_pre_tokenizer
-from piecework.spec import Spec
+from piecework.spec import Roles, Spec
 
 
 def read_tokenizer_json(document: dict[str, Any], name: str) -> Spec:
@@ -27,4 +27,10 @@ def read_tokenizer_json(document: dict[str, Any], name: str) -> Spec:
         framing,
         trims,
         read_decoder(root.optional_child("decoder")),
+        Roles(pad=_padding_id(root.optional_child("padding"), ids)),
     )
+
+
+def _padding_id(fields: Fields | None, ids: set[int]) -> int | None:
+    id = fields.optional("pad_id", int) if fields else None
+    return id if id in ids else None

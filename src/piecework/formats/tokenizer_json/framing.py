@@ -1,56 +1,82 @@
-"""The "post_processor" object: the framing tokens, and whether spans are trimmed."""
+"""The "post_processor" object: the framing tokens, and whether spans are trimmed.
 
-from collections.abc import Iterator, Set
+Each processor in a chain rewrites a list of runs of tokens, which starts as one run for each text. We do the
+same with slots in place of tokens.
+"""
+
+from collections.abc import Set
+from dataclasses import replace
 
 from piecework.formats.json_fields import Fields, brief
-from piecework.formats.tokenizer_json.steps import flatten
+from piecework.formats.tokenizer_json.parts import Signatures, flatten, type_by_keys
 from piecework.spec import Framing, Slot, Trim
+
+MAX_SLOTS = 1024
+
+Runs = list[list[Slot]]
+
+_UNTYPED: Signatures = {
+    "RobertaProcessing": ("sep", "cls", "trim_offsets", "add_prefix_space"),
+    "BertProcessing": ("sep", "cls"),
+    "TemplateProcessing": ("single", "pair", "special_tokens"),
+}
 
 
 def read_post_processor(fields: Fields | None, ids: Set[int]) -> tuple[Framing, tuple[Trim, ...]]:
-    framings: list[Framing] = []
+    single, pair = ([[slot] for slot in slots] for slots in (Framing().single, Framing().pair))
     trims: list[Trim] = []
-    for step in flatten(fields, "processors"):
-        kind = step.get("type", str)
+    for kind, step in flatten(fields, "processors", _UNTYPED):
+        if kind in ("RobertaProcessing", "BertProcessing"):
+            kind = type_by_keys(step, _UNTYPED)  # tokenizers tells these two apart by their keys alone
         if kind in ("ByteLevel", "RobertaProcessing") and step.get("trim_offsets", bool, True):
             trims.append(Trim(keep_prefix_space=step.get("add_prefix_space", bool, True)))
-        if kind != "ByteLevel":
-            if framings:
-                raise step.unsupported("a second post-processor that adds tokens")
-            framings.append(_framing(step, ids))
-    return framings[0] if framings else Framing(), tuple(trims)
+        single, pair = _process(kind, step, single, ids), _process(kind, step, pair, ids)
+    return Framing(*(tuple(slot for run in runs for slot in run) for runs in (single, pair))), tuple(trims)
 
 
-def _framing(fields: Fields, ids: Set[int]) -> Framing:
-    match fields.get("type", str):
+def _process(kind: str, fields: Fields, runs: Runs, ids: Set[int]) -> Runs:
+    match kind:
+        case "ByteLevel":
+            return runs
         case "TemplateProcessing":
-            single = tuple(_template(fields, "single", ids))
-            if any(slot.second for slot in single):
-                raise fields.error("uses the second text in its template for a single one")
-            return Framing(single, tuple(_template(fields, "pair", ids)))
-        case "BertProcessing":
+            return _fill_template(fields, runs, ids)
+        case "BertProcessing" | "RobertaProcessing":
             cls, sep = _marker(fields, "cls", ids), _marker(fields, "sep", ids)
-            single = (Slot(cls), Slot(), Slot(sep))
-            return Framing(single, (*single, Slot(second=True, type_id=1), Slot(sep, type_id=1)))
-        case "RobertaProcessing":
-            cls, sep = _marker(fields, "cls", ids), _marker(fields, "sep", ids)
-            single = (Slot(cls), Slot(), Slot(sep))
-            return Framing(single, (*single, Slot(sep), Slot(second=True), Slot(sep)))
-        case other:
-            raise fields.unsupported(f"the post-processor {brief(other)}")
+            first = [[Slot(cls), *run, Slot(sep)] for run in runs[:1]]
+            if kind == "BertProcessing":
+                return first + [[*run, Slot(sep, type_id=1)] for run in runs[1:]]
+            return [_typed(run, 0) for run in first + [[Slot(sep), *run, Slot(sep)] for run in runs[1:]]]
+        case _:
+            raise fields.unsupported(f"the post-processor {brief(kind)}")
 
 
-def _template(fields: Fields, key: str, ids: Set[int]) -> Iterator[Slot]:
-    for item in fields.children(key):
+def _fill_template(fields: Fields, runs: Runs, ids: Set[int]) -> Runs:
+    if len(runs) not in (1, 2):  # tokenizers panics
+        raise fields.unsupported("a template after another that adds tokens")
+    filled: Runs = []
+    size = 0
+    for item in fields.children("single" if len(runs) == 1 else "pair"):
         inner = item.child("Sequence" if "Sequence" in item.raw else "SpecialToken")
         name, type_id = inner.get("id", str), inner.get("type_id", int, 0)
         if not 0 <= type_id < 2**31:
             raise inner.error(f"has the type_id {brief(type_id)}, which must be from 0 to 2^31 - 1")
-        if "Sequence" in item.raw:
-            yield Slot(second=name == "B", type_id=type_id)
+        if "Sequence" not in item.raw:
+            listed = fields.child("special_tokens").child(name).get("ids", list)
+            run = [Slot(_known(id, inner, ids)) for id in listed]
+        elif name not in ("A", "B"):
+            raise inner.error(f"names the text {brief(name)}, which must be 'A' or 'B'")
+        elif name == "B" and len(runs) == 1:
+            raise fields.error("uses the second text in its template for a single one")
         else:
-            for id in fields.child("special_tokens").child(name).get("ids", list):
-                yield Slot(_known(id, inner, ids), type_id=type_id)
+            run = runs[name == "B"]
+        if (size := size + len(run)) > MAX_SLOTS:
+            raise fields.error(f"frames a text with more than {MAX_SLOTS:,} tokens")
+        filled.append(_typed(run, type_id))
+    return filled
+
+
+def _typed(run: list[Slot], type_id: int) -> list[Slot]:
+    return [replace(slot, type_id=type_id) for slot in run]
 
 
 def _marker(fields: Fields, key: str, ids: Set[int]) -> int:

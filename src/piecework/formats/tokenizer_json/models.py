@@ -2,16 +2,43 @@
 
 from collections.abc import Iterator
 
-from piecework.formats.checks import check_merges, check_vocab
-from piecework.formats.json_fields import Fields, brief
-from piecework.spec.models import MergeBpe, Model
+from piecework.formats.checks import check_id, check_merges, check_score, check_vocab
+from piecework.formats.json_fields import Fields, brief, is_text
+from piecework.formats.tokenizer_json.parts import read_count
+from piecework.spec.models import MergeBpe, Model, Unigram, WordLevel, WordPiece
+
+UNKNOWN_PENALTY = 10.0
 
 
 def read_model(fields: Fields) -> Model:
-    kind = fields.get("type", str, _type_by_content(fields))
-    if kind != "BPE":
-        raise fields.unsupported(f"the model {brief(kind)}")
-    return _read_bpe(fields)
+    match fields.get("type", str, _type_by_content(fields)):
+        case "BPE":
+            return _read_bpe(fields)
+        case "Unigram":
+            return _read_unigram(fields)
+        case "WordPiece":
+            prefix = fields.get("continuing_subword_prefix", str, "##")
+            return WordPiece(
+                *_read_vocab(fields), prefix, read_count(fields, "max_input_chars_per_word", 100)
+            )
+        case "WordLevel":
+            return WordLevel(*_read_vocab(fields))
+        case other:
+            raise fields.unsupported(f"the model {brief(other)}")
+
+
+def as_tokenizers_reads(score: float) -> float:
+    """Its JSON parser rounds twice: the digits to a float, and then their quotient by a power of ten.
+
+    That moves many scores by their last bit, which decides between splits that would otherwise tie. We take
+    the file to hold a score's shortest spelling, as every writer's does.
+    """
+    mantissa, _, exponent = repr(score).partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    digits, power = float(whole + fraction), int(exponent or 0) - len(fraction)
+    if power < -308:
+        return score
+    return digits / float(10**-power) if power < 0 else digits * float(10**power)
 
 
 def _type_by_content(fields: Fields) -> str:
@@ -23,18 +50,47 @@ def _type_by_content(fields: Fields) -> str:
     return "WordPiece" if "max_input_chars_per_word" in fields.raw else "WordLevel"
 
 
+def _read_vocab(fields: Fields) -> tuple[dict[str, int], int | None]:
+    """The vocabulary, and the ID of its unknown token."""
+    vocab, unknown = check_vocab(fields.get("vocab", dict), fields.place), fields.optional("unk_token", str)
+    return vocab, None if unknown is None else vocab.get(unknown)
+
+
 def _read_bpe(fields: Fields) -> MergeBpe:
-    for option in ("byte_fallback", "continuing_subword_prefix", "end_of_word_suffix"):
-        if fields.raw.get(option):
-            raise fields.unsupported(f"BPE with {option}")
-    vocab = check_vocab(fields.get("vocab", dict), fields.place)
-    unknown = vocab.get(fields.get("unk_token", str, ""))
+    vocab, unknown = _read_vocab(fields)
+    prefix = fields.get("continuing_subword_prefix", str, "")
     return MergeBpe(
         vocab,
-        check_merges(_pairs(fields), vocab, fields.place),
+        check_merges(_pairs(fields), vocab, fields.place, prefix),
         whole_words=fields.get("ignore_merges", bool, False),
         unknown=unknown,
         fuse_unknown=unknown is not None and fields.get("fuse_unk", bool, False),
+        byte_fallback=fields.get("byte_fallback", bool, False),
+        prefix=prefix,
+        suffix=fields.get("end_of_word_suffix", str, ""),
+    )
+
+
+def _read_unigram(fields: Fields) -> Unigram:
+    vocab: dict[str, int] = {}
+    scores: list[float] = []
+    place = fields.place
+    for id, entry in enumerate(fields.get("vocab", list)):
+        if type(entry) is not list or len(entry) != 2 or not is_text(token := entry[0]):
+            raise fields.error(f"has {brief(entry)} as vocab[{id}], which must be a token and its score")
+        vocab[token] = check_id(id, token, place)
+        scores.append(as_tokenizers_reads(check_score(entry[1], token, place)))
+    unknown = fields.optional("unk_id", int)
+    if unknown is not None:
+        if not 0 <= unknown < len(scores):
+            raise fields.error(f"has unk_id={brief(unknown)}, but only {len(scores):,} tokens")
+        unknown = vocab[fields.raw["vocab"][unknown][0]]
+    return Unigram(
+        vocab,
+        tuple(scores),
+        unknown,
+        unknown_score=min(scores, default=0.0) - UNKNOWN_PENALTY,
+        byte_fallback=fields.get("byte_fallback", bool, False),
     )
 
 

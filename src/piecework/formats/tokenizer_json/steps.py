@@ -2,23 +2,19 @@
 
 from collections.abc import Iterator
 
-from piecework.errors import PieceworkError
 from piecework.formats.json_fields import Fields, brief
-from piecework.spec import patterns
-from piecework.spec.decoders import Decoder, ReadBytes
-from piecework.spec.patterns import Pattern
-from piecework.spec.steps import (
-    Behavior,
-    Digits,
-    Normalizer,
-    PrefixSpace,
-    SpellBytes,
-    Split,
-    Splitter,
-    UnicodeForm,
+from piecework.formats.tokenizer_json.parts import (
+    Signatures,
+    flatten,
+    placed,
+    read_char,
+    read_count,
+    read_pattern,
 )
-
-MAX_STEPS = 256
+from piecework.spec import decoders, patterns, steps
+from piecework.spec.decoders import Decoder
+from piecework.spec.patterns import Pattern
+from piecework.spec.steps import Behavior, Normalizer, Splitter
 
 _BEHAVIORS: dict[str, Behavior] = {
     "Isolated": "isolated",
@@ -27,69 +23,157 @@ _BEHAVIORS: dict[str, Behavior] = {
     "MergedWithNext": "merged_with_next",
     "Contiguous": "contiguous",
 }
-
-
-def flatten(fields: Fields | None, key: str) -> Iterator[Fields]:
-    """The steps in order, out of any nesting of Sequences that list them under `key`."""
-    if fields is None:
-        return
-    waiting = [fields]
-    for _ in range(MAX_STEPS):
-        step = waiting.pop()
-        if step.get("type", str) == "Sequence":
-            waiting += reversed(list(step.children(key)))
-        else:
-            yield step
-        if not waiting:
-            return
-    raise fields.error(f"has more than {MAX_STEPS} steps")
+_UNTYPED_NORMALIZERS: Signatures = {
+    "BertNormalizer": ("clean_text", "handle_chinese_chars", "lowercase"),
+    "Strip": ("strip_left", "strip_right"),
+    "Precompiled": ("precompiled_charsmap",),
+    "Replace": ("pattern", "content"),
+    "Prepend": ("prepend",),
+}
+_UNTYPED_DECODERS: Signatures = {
+    "BPEDecoder": ("suffix",),
+    "WordPiece": ("prefix", "cleanup"),
+    "CTC": ("pad_token", "word_delimiter_token", "cleanup"),
+    "Replace": ("pattern", "content"),
+    "Strip": ("content", "start", "stop"),
+}
 
 
 def read_normalizer(fields: Fields | None) -> tuple[Normalizer, ...]:
-    return tuple(step for each in flatten(fields, "normalizers") for step in _normalizers(each))
+    listed = flatten(fields, "normalizers", _UNTYPED_NORMALIZERS)
+    return tuple(step for kind, each in listed for step in _normalizers(kind, each))
 
 
 def read_pre_tokenizer(fields: Fields | None) -> tuple[Splitter, ...]:
-    return tuple(step for each in flatten(fields, "pretokenizers") for step in _splitters(each))
+    return tuple(
+        step for kind, each in flatten(fields, "pretokenizers", {}) for step in _splitters(kind, each)
+    )
 
 
 def read_decoder(fields: Fields | None) -> tuple[Decoder, ...]:
-    return tuple(map(_decoder, flatten(fields, "decoders")))
+    """An empty Sequence joins tokens with nothing, where the lack of a decoder joins them with spaces."""
+    if fields is None:
+        return ()
+    listed = flatten(fields, "decoders", _UNTYPED_DECODERS)
+    return tuple(_decoder(kind, each) for kind, each in listed) or (decoders.Fuse(),)
 
 
-def _normalizers(fields: Fields) -> Iterator[Normalizer]:
-    match fields.get("type", str):
-        case "NFC" | "NFD" | "NFKC" | "NFKD" as form:
-            yield UnicodeForm(form)
-        case other:
-            raise fields.unsupported(f"the normalizer {brief(other)}")
+def _normalizers(kind: str, fields: Fields) -> Iterator[Normalizer]:
+    match kind:
+        case "NFC" | "NFD" | "NFKC" | "NFKD":
+            yield steps.UnicodeForm(kind)
+        case "BertNormalizer" | "Bert":
+            lowercase = fields.get("lowercase", bool, True)
+            if fields.get("clean_text", bool, True):
+                yield steps.MapChars("bert_clean")
+            if fields.get("handle_chinese_chars", bool, True):
+                yield steps.MapChars("pad_chinese")
+            if fields.get("strip_accents", bool, lowercase):
+                yield from (steps.UnicodeForm("NFD"), steps.MapChars("strip_nonspacing_marks"))
+            if lowercase:
+                yield steps.MapChars("lowercase")
+        case "Lowercase":
+            yield steps.MapChars("lowercase")
+        case "StripAccents":
+            yield steps.MapChars("strip_marks")
+        case "Nmt":
+            yield steps.MapChars("nmt")
+        case "Strip":
+            yield steps.Strip(fields.get("strip_left", bool, True), fields.get("strip_right", bool, True))
+        case "Prepend":
+            if text := fields.get("prepend", str):
+                yield steps.Prepend(text)
+        case "Replace":
+            yield steps.Replace(read_pattern(fields), fields.get("content", str))
+        case "Precompiled":
+            if table := fields.get("precompiled_charsmap", str, ""):
+                from piecework.stages import charsmap
+
+                with placed(fields):
+                    charsmap.parse(table)
+                yield steps.GraphemeCharsmap(table)
+        case "ByteLevel":
+            yield steps.SpellBytes()
+        case _:
+            raise fields.unsupported(f"the normalizer {brief(kind)}")
 
 
-def _splitters(fields: Fields) -> Iterator[Splitter]:
-    match fields.get("type", str):
+def _splitters(kind: str, fields: Fields) -> Iterator[Splitter]:
+    match kind:
         case "ByteLevel":
             if fields.get("add_prefix_space", bool, True):
-                yield PrefixSpace()
+                yield steps.PrefixSpace()
             if fields.get("use_regex", bool, True):
-                yield Split(patterns.GPT2)
-            yield SpellBytes()
+                yield steps.Split(patterns.GPT2)
+            yield steps.SpellBytes()
         case "Split":
-            pattern, behavior, invert = _pattern(fields), _behavior(fields), fields.get("invert", bool, False)
+            pattern, behavior = read_pattern(fields), _behavior(fields)
+            invert = fields.get("invert", bool, False)
             keeps_each_match = behavior == "isolated" or (behavior == "removed" and invert)
             well_known = keeps_each_match and patterns.name_of(pattern)
-            yield Split(pattern) if well_known else Split(pattern, behavior, invert)
+            yield steps.Split(pattern) if well_known else steps.Split(pattern, behavior, invert)
+        case "CharDelimiterSplit":
+            yield steps.Split(Pattern(read_char(fields, "delimiter"), "literal"), "removed")
         case "Digits":
-            yield Digits(fields.get("individual_digits", bool, False))
-        case other:
-            raise fields.unsupported(f"the pre-tokenizer {brief(other)}")
+            yield steps.Digits(fields.get("individual_digits", bool, False))
+        case "BertPreTokenizer":
+            yield from (steps.SplitWhitespace(), steps.Punctuation())
+        case "WhitespaceSplit":
+            yield steps.SplitWhitespace()
+        case "Whitespace":
+            yield steps.WordsAndSymbols()
+        case "Punctuation":
+            yield steps.Punctuation(_behavior(fields))
+        case "Metaspace":
+            yield _metaspace(fields)
+        case "UnicodeScripts":
+            yield steps.Scripts()
+        case "FixedLength":
+            yield steps.FixedLength(read_count(fields, "length", 5, least=1))
+        case _:
+            raise fields.unsupported(f"the pre-tokenizer {brief(kind)}")
 
 
-def _decoder(fields: Fields) -> Decoder:
-    match fields.get("type", str):
+def _decoder(kind: str, fields: Fields) -> Decoder:
+    match kind:
         case "ByteLevel":
-            return ReadBytes()
+            return decoders.ReadBytes()
+        case "ByteFallback":
+            return decoders.ReadByteTokens()
+        case "Fuse":
+            return decoders.Fuse()
+        case "Replace":
+            return decoders.ReplaceInTokens(read_pattern(fields), fields.get("content", str))
+        case "Strip":
+            left, right = read_count(fields, "start", 0), read_count(fields, "stop", 0)
+            return decoders.StripTokens(read_char(fields, "content"), left, right)
+        case "Metaspace":
+            splitter = _metaspace(fields)
+            return decoders.ReadMetaspace(splitter.marker, splitter.prepend != "never")
+        case "WordPiece":
+            return decoders.ReadPrefixes(fields.get("prefix", str, "##"), fields.get("cleanup", bool, True))
+        case "BPEDecoder" | "BPE":
+            return decoders.ReadSuffixes(fields.get("suffix", str, "</w>"))
+        case "CTC":
+            pad, delimiter = (
+                fields.get("pad_token", str, "<pad>"),
+                fields.get("word_delimiter_token", str, "|"),
+            )
+            return decoders.Ctc(pad, delimiter, fields.get("cleanup", bool, True))
+        case _:
+            raise fields.unsupported(f"the decoder {brief(kind)}")
+
+
+def _metaspace(fields: Fields) -> steps.Metaspace:
+    """Older files have `add_prefix_space` in place of a scheme."""
+    adds_space = fields.get("add_prefix_space", bool, True)
+    match fields.get("prepend_scheme", str, "always" if adds_space else "never"):
+        case "always" | "first" | "never" as scheme:
+            if not adds_space and scheme != "never":
+                raise fields.error(f"has add_prefix_space=false, which contradicts prepend_scheme={scheme!r}")
+            return steps.Metaspace(read_char(fields, "replacement"), scheme, fields.get("split", bool, True))
         case other:
-            raise fields.unsupported(f"the decoder {brief(other)}")
+            raise fields.error(f"has prepend_scheme={brief(other)}, which must be always, first or never")
 
 
 def _behavior(fields: Fields) -> Behavior:
@@ -97,18 +181,3 @@ def _behavior(fields: Fields) -> Behavior:
     if name not in _BEHAVIORS:
         raise fields.error(f"has the behavior {brief(name)}, which must be one of {', '.join(_BEHAVIORS)}")
     return _BEHAVIORS[name]
-
-
-def _pattern(fields: Fields) -> Pattern:
-    described = fields.child("pattern")
-    if "String" in described.raw:
-        return Pattern(described.get("String", str), "literal")
-    pattern = Pattern(described.get("Regex", str))
-    if not patterns.name_of(pattern):
-        from piecework.stages.matching import compiled
-
-        try:
-            compiled(pattern)
-        except PieceworkError as error:
-            raise type(error)(f"{fields.place}: {error}") from error
-    return pattern
