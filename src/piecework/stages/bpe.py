@@ -30,6 +30,8 @@ class MergeLog:
 
     symbols: list[Segment] = field(default_factory=list)
     merges: list[Joined] = field(default_factory=list)
+    dropped: list[int] = field(default_factory=list)
+    """The positions of the characters that no token stands for."""
     whole_word: bool = False
     """A look-up decided, and the merges are those that would have been made without it."""
 
@@ -47,11 +49,12 @@ class Bpe:
         whole = [] if id is None else [Segment(id, 0, len(word))]
         if whole and not log:
             return whole
-        symbols = self._characters(word)
+        symbols, dropped = self._characters(word)
         live = dict(enumerate(symbols))
         merges = list(merge(live, self._join, skip))
         if log:
             log.symbols, log.merges, log.whole_word = symbols, merges, bool(whole)
+            log.dropped = [] if whole else dropped
         return whole or list(live.values())
 
     @property
@@ -67,10 +70,11 @@ class Bpe:
     def _merged_ids(self) -> list[int]:
         return sorted(id for token, id in self._model.vocab.items() if len(token) > 1)
 
-    def _characters(self, word: str) -> list[Segment]:
+    def _characters(self, word: str) -> tuple[list[Segment], list[int]]:
         rules = self._rules
         symbols: list[Segment] = []
         pending: list[Segment] = []
+        dropped: list[int] = []
         for at, char in enumerate(word):
             spelled = (rules.prefix if at else "") + char + (rules.suffix if at == len(word) - 1 else "")
             if (id := rules.vocab.get(spelled)) is not None:
@@ -82,7 +86,9 @@ class Bpe:
                 start = pending.pop().start if pending and rules.fuse_unknown else at
                 symbols += pending
                 pending = [Segment(rules.unknown, start, at + 1)]
-        return symbols + pending
+            else:
+                dropped.append(at)
+        return symbols + pending, dropped
 
 
 def _listed_joins(model: MergeBpe) -> Join:

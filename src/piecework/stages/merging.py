@@ -19,11 +19,11 @@ Skip = Callable[[], bool]
 
 
 class Joined(NamedTuple):
-    """One merge. Its halves are known by the places of their first symbols among those that we began with."""
+    """One merge."""
 
     rank: int
-    left_place: int
-    right_place: int
+    place: int
+    """Of its first symbol, among those that the word began with."""
     left: Segment
     right: Segment
     result: Segment
@@ -54,12 +54,11 @@ def merge(live: dict[int, Segment], join: Join, skip: Skip | None = None) -> Ite
             continue
         while skipped:
             heapq.heappush(candidates, skipped.pop())
-        gone = after[at]
-        left, right = live[at], live.pop(gone)
+        left, right = live[at], live.pop(after[at])
         # An unknown that waited for fallback bytes comes after them, though its text comes before.
         live[at] = Segment(id, min(left.start, right.start), max(left.end, right.end))
-        after[at] = after[gone]
+        after[at] = after[after[at]]
         before[after[at]] = at
         offer(before[at])
         offer(at)
-        yield Joined(rank, at, gone, left, right, live[at])
+        yield Joined(rank, at, left, right, live[at])

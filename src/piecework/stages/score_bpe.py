@@ -49,6 +49,8 @@ class ScoredBpe:
                 elif self._unknown is not None:
                     fuses = segments and segments[-1].id == self._unknown
                     segments.append(Segment(self._unknown, segments.pop().start if fuses else start, end))
+                elif log:
+                    log.dropped.append(start)
         return segments
 
     @property

@@ -86,7 +86,7 @@ class Lattice:
                     sums[end], best[end] = candidate[0], Segment(id, start, end)
                     furthest = max(furthest, end)
         if furthest < len(word):
-            raise uncovered(word, furthest)
+            raise _uncovered(word, furthest)
         path = []
         while last := best[furthest]:
             path.append(last)
@@ -112,7 +112,7 @@ class Lattice:
         return [run]
 
 
-def uncovered(word: str, at: int) -> InputError:
+def _uncovered(word: str, at: int) -> InputError:
     """`at` is the furthest position that any path reaches."""
     return InputError(
         f"no token covers {word[at]!r} (U+{ord(word[at]):04X}) in {quoted(word[max(at - 20, 0) :])}, and "

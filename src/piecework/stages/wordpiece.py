@@ -8,6 +8,7 @@ up as it is, so "##s" can be the token "##s".
 In both models, unknown words never fuse, and without an unknown token such a word is an error.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from piecework.errors import InputError
@@ -24,12 +25,15 @@ class Tried(NamedTuple):
     end: int
 
 
+Log = Callable[[Tried], None]
+
+
 class LongestMatch:
     def __init__(self, model: WordPiece) -> None:
         self._model = model
         self._longest_token = max(map(len, model.vocab), default=1)
 
-    def segment(self, word: str, log: list[Tried] | None = None) -> list[Segment]:
+    def segment(self, word: str, log: Log | None = None) -> list[Segment]:
         if self.too_long(word):
             problem = f"is over the limit of {self._model.longest_word:,} characters"
             return _unknown(self._model.unknown, word, problem)
@@ -45,13 +49,13 @@ class LongestMatch:
     def too_long(self, word: str) -> bool:
         return len(word) > self._model.longest_word
 
-    def _longest(self, word: str, start: int, log: list[Tried] | None) -> Segment | None:
+    def _longest(self, word: str, start: int, log: Log | None) -> Segment | None:
         prefix = self._model.prefix if start else ""
         for end in range(min(len(word), start + self._longest_token), start, -1):
             token = prefix + word[start:end]
             id = self._model.vocab.get(token)
-            if log is not None:
-                log.append(Tried(token, id, start, end))
+            if log:
+                log(Tried(token, id, start, end))
             if id is not None:
                 return Segment(id, start, end)
         return None
@@ -61,10 +65,10 @@ class WholeWords:
     def __init__(self, model: WordLevel) -> None:
         self._model = model
 
-    def segment(self, word: str, log: list[Tried] | None = None) -> list[Segment]:
+    def segment(self, word: str, log: Log | None = None) -> list[Segment]:
         id = self._model.vocab.get(word)
-        if log is not None:
-            log.append(Tried(word, id, 0, len(word)))
+        if log:
+            log(Tried(word, id, 0, len(word)))
         if id is None:
             return _unknown(self._model.unknown, word, "is not in the vocabulary")
         return [Segment(id, 0, len(word))]
