@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
 
@@ -38,18 +38,81 @@ def read_bytes(path: StrPath) -> bytes:
 def replacing(path: StrPath) -> Iterator[BufferedWriter]:
     """Open a file that takes the place of `path` only once the block has finished without an error."""
     folder, name = os.path.split(os.path.abspath(path))
-    partial = os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.partial")
+    partial = _beside(folder, name)
     try:
         os.makedirs(folder, exist_ok=True)
-        with open(partial, "xb") as file:
+        with _durable(partial) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
         os.replace(partial, path)
     except OSError as error:
-        raise FileAccessError(
-            f"cannot write {os.fspath(path)}: {error.strerror or error}; make room, or choose another place"
-        ) from error
+        raise _cannot_write(path, error) from error
     finally:
         with suppress(OSError):
             os.unlink(partial)
+
+
+def write_files(folder: str, files: Mapping[str, bytes]) -> None:
+    """Put all of `files` in `folder` by name, or after a failure none. Nothing else in it is touched.
+
+    A folder that does not exist yet appears whole, by one rename, and so do its missing parents.
+    """
+    import shutil
+
+    home = os.path.realpath(folder)
+    missing: list[str] = []  # the folders to make, outermost first
+    while not os.path.lexists(home) and home != os.path.dirname(home):
+        home, name = os.path.split(home)
+        missing.insert(0, name)
+    staging = _beside(home, "piecework")
+    try:
+        fresh = os.path.join(staging, "new", *missing)
+        os.makedirs(fresh)
+        for name, data in files.items():
+            with _durable(os.path.join(fresh, name)) as file:
+                file.write(data)
+        _move_in(staging, missing[:1] or list(files), home)
+    except OSError as error:
+        raise _cannot_write(os.path.join(folder, *files) if len(files) == 1 else folder, error) from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _move_in(staging: str, names: list[str], folder: str) -> None:
+    """Rename each of `names` into `folder`. If one fails, put back what the others replaced."""
+    import shutil
+
+    old = os.path.join(staging, "old")
+    os.mkdir(old)
+    for name in names[:-1]:  # nothing can fail after the last
+        if os.path.lexists(os.path.join(folder, name)):
+            shutil.copy2(os.path.join(folder, name), os.path.join(old, name), follow_symlinks=False)
+    moved = []
+    try:
+        for name in names:
+            os.replace(os.path.join(staging, "new", name), os.path.join(folder, name))
+            moved.append(name)
+    except BaseException:
+        for name in set(moved) - {names[-1]}:
+            if os.path.lexists(os.path.join(old, name)):
+                os.replace(os.path.join(old, name), os.path.join(folder, name))
+            else:
+                os.unlink(os.path.join(folder, name))
+        raise
+
+
+@contextmanager
+def _durable(path: str) -> Iterator[BufferedWriter]:
+    with open(path, "xb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _beside(folder: str, name: str) -> str:
+    return os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.partial")
+
+
+def _cannot_write(path: StrPath, error: OSError) -> FileAccessError:
+    return FileAccessError(
+        f"cannot write {os.fspath(path)}: {error.strerror or error}; make room, or choose another place"
+    )

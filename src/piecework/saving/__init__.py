@@ -1,0 +1,65 @@
+"""Save a tokenizer in another tool's format: write it in memory, read it back, compare, then store."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from piecework import engine
+from piecework.errors import PieceworkError, UnsupportedError
+from piecework.files import StrPath, write_files
+from piecework.formats.detect import read_files
+from piecework.formats.source import File
+from piecework.formats.writers.draft import Draft
+from piecework.saving.compare import differences
+from piecework.saving.results import ConversionError, Difference, Saved
+from piecework.saving.targets import FORMATS, target_of
+from piecework.spec import Framing, Spec
+from piecework.stages import describe
+
+__all__ = ["ConversionError", "Difference", "Saved", "save"]
+
+
+def save(source: engine.Engine, path: StrPath, format: str | None, force: bool) -> Saved:
+    target = target_of(path, format)
+    target.check(force)
+    spec = source.spec
+    draft = FORMATS[target.format].write(spec)
+    copy = _read_back(draft, spec, target.format)
+    found: tuple[Difference, ...] = ()
+    # Equal Specs give equal IDs for every text, which is more than a probe could show.
+    if draft.gaps or replace(copy, roles=spec.roles) != spec:
+        found = tuple(differences(source, engine.from_spec(copy, target.format), draft.gaps))
+    if found and not force:
+        listed = "; ".join(
+            f"({place}) {each}" if found[1:] else str(each) for place, each in enumerate(found, 1)
+        )
+        error = ConversionError(
+            f'the format "{target.format}" cannot hold this tokenizer exactly: {listed}; '
+            "pass force=True (--force) to write it anyway"
+        )
+        error.differences = found
+        raise error
+    target.check(force)  # again, since the comparison takes seconds
+    write_files(target.folder, dict(zip(target.names, draft.files, strict=True)))
+    return Saved(target.format, target.paths, found, (*draft.notes, *_framing_notes(spec, copy)))
+
+
+def _read_back(draft: Draft, source: Spec, format: str) -> Spec:
+    """What a user gets who loads the files, and passes what the notes say."""
+    files = list(map(File, FORMATS[format].names, draft.files))
+    try:
+        copy, _ = read_files(files[:1], pattern=draft.pattern, encoding=None, lowercase=draft.lowercase)
+    except PieceworkError as error:
+        raise UnsupportedError(
+            f'this tokenizer makes no valid file in the format "{format}": {error}'
+        ) from error
+    if draft.special_apart:
+        copy = replace(copy, added=tuple(token for token in source.added if token.special))
+    return replace(copy, framing=source.framing) if draft.framing_apart else copy
+
+
+def _framing_notes(source: Spec, copy: Spec) -> Iterator[str]:
+    """For a format whose readers choose a framing by custom."""
+    if source.framing.single == Framing().single != copy.framing.single:
+        yield f"the source has no framing, but add_special on the new file gives {describe.framing(copy)}"
+    elif source.framing.single == copy.framing.single and source.framing.pair != copy.framing.pair:
+        yield "the format records no framing for a pair of texts, and the customary one is not the source's"
