@@ -79,7 +79,8 @@ Trie::Trie(Table<u64> nodes, size_t values) : nodes_(std::move(nodes)) {
   bool sound = !nodes_.empty() && nodes_.size() % 256 == 0;
   for (u64 bits : nodes_) {
     const Node node{bits};
-    sound &= (node.base() < nodes_.size()) & ((node.value() < values) | (node.value() == kNone));
+    sound &= (node.base() < nodes_.size()) &
+             ((node.value() < std::min<size_t>(values, kNone)) | (node.value() == kNone));
   }
   require(sound, "bad trie");
 }

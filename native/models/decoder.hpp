@@ -1,4 +1,4 @@
-// Joins the bytes of tokens. Twin: stages.decode.
+// Joins the bytes of tokens, which may be different while the text is still opening. Twin: stages.decode.
 #pragma once
 
 #include "base/buffer.hpp"
@@ -8,20 +8,29 @@ namespace piecework {
 
 class Decoder {
  public:
-  enum Kind : u8 { kUsual, kSpecial, kMissing };
+  enum Flag : u8 { kSkippable = 1, kMissing = 2, kKeepsOpening = 4 };
 
-  Decoder(Strings tokens, Table<u8> kinds) : tokens_(std::move(tokens)), kinds_(std::move(kinds)) {
-    require(kinds_.size() == tokens_.size(), "bad decoder");
+  Decoder(Strings opening, Strings later, Table<u8> flags)
+      : opening_(std::move(opening)), later_(std::move(later)), flags_(std::move(flags)) {
+    require(flags_.size() == opening_.size() && flags_.size() == later_.size(), "bad decoder");
   }
 
   // Throws if an ID is not in the vocabulary.
   void decode(std::span<const u32> ids, bool skip_special, Buffer<u8>& out) const {
-    u8* end = out.room(16 * ids.size());
-    for (size_t at = 0; at < ids.size(); ++at) {
-      const u32 id = ids[at];
-      require(id < kinds_.size() && kinds_[id] != kMissing, "no such ID");
-      if (skip_special && kinds_[id] == kSpecial) continue;
-      const Bytes token = tokens_[id];
+    const auto shown = [&, skipped = skip_special ? kSkippable : 0](u32 id) {
+      require(id < flags_.size() && !(flags_[id] & kMissing), "no such ID");
+      return !(flags_[id] & skipped);
+    };
+    size_t at = 0;
+    for (bool opening = true; opening && at < ids.size(); ++at) {
+      if (!shown(ids[at])) continue;
+      out.append(opening_[ids[at]]);
+      opening = flags_[ids[at]] & kKeepsOpening;
+    }
+    u8* end = out.room(16 * (ids.size() - at));
+    for (; at < ids.size(); ++at) {
+      if (!shown(ids[at])) continue;
+      const Bytes token = later_[ids[at]];
       if (token.size() <= 16) [[likely]] {
         std::memcpy(end, token.data(), 16);  // one store, whatever the length
         end += token.size();
@@ -35,8 +44,8 @@ class Decoder {
   }
 
  private:
-  Strings tokens_;
-  Table<u8> kinds_;
+  Strings opening_, later_;
+  Table<u8> flags_;
 };
 
 }  // namespace piecework

@@ -46,7 +46,8 @@ size_t Merger::merge_by_scanning(std::span<u32> word, size_t fewest) const {
     }
     const u32 rank = best >> 8, at = best & 255;
     if (rank >= results_.size() || next[at] > size) break;
-    const u32 gone = next[at], after = next[gone], before = previous[at], id = results_[rank];
+    const u32 gone = next[at], after = next[gone], before = previous[at],
+              id = joined(rank, ids[at], ids[gone]);
     ids[at] = id;
     ids[gone] = kNone;
     next[at] = after;
@@ -84,7 +85,7 @@ size_t Merger::merge_by_queue(std::span<u32> ids, size_t fewest, Worker& worker)
   const auto apply = [&](u32 rank, u32 at) {
     if (links[at].rank != rank || left <= fewest) return;  // the pair has changed since it was offered
     const u32 gone = links[at].next;
-    ids[at] = results_[rank];
+    ids[at] = joined(rank, ids[at], ids[gone]);
     ids[gone] = links[gone].rank = kNone;
     links[at].next = links[gone].next;
     links[links[at].next].previous = at;

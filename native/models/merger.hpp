@@ -8,9 +8,11 @@ namespace piecework {
 
 class Merger {
  public:
-  // `ranks` gives a pair's rank, and `results` the ID that a rank makes.
-  Merger(PairTable ranks, Table<u32> results) : ranks_(std::move(ranks)), results_(std::move(results)) {
-    require(results_.size() < kNone && results_.all_below(kNone), "bad merge results");
+  // `ranks` gives a pair's rank, and `results` the ID that a rank makes. Where several merges share a rank,
+  // that is kNone, and `tied_results` gives the ID for the pair.
+  Merger(PairTable ranks, Table<u32> results, PairTable tied_results)
+      : ranks_(std::move(ranks)), results_(std::move(results)), tied_results_(std::move(tied_results)) {
+    require(results_.size() < kNone && results_.all_below(kNone + 1), "bad merge results");
   }
 
   // Merges in place until no pair has a rank or only `fewest` symbols are left. Returns how many are left.
@@ -25,11 +27,16 @@ class Merger {
  private:
   static constexpr size_t kMostScanned = 128;
 
+  u32 joined(u32 rank, u32 left, u32 right) const {
+    return results_[rank] != kNone ? results_[rank] : tied_results_.find(left, right);
+  }
+
   size_t merge_by_scanning(std::span<u32> ids, size_t fewest) const;
   size_t merge_by_queue(std::span<u32> ids, size_t fewest, Worker& worker) const;
 
   PairTable ranks_;
   Table<u32> results_;
+  PairTable tied_results_;
 };
 
 }  // namespace piecework

@@ -127,8 +127,9 @@ class BoundEncoder {
   std::vector<nb::object> ints_;  // guarded by the GIL
 };
 
-// Takes a list of exact ints, or a read-only array of 32-bit IDs.
-nb::object decode(const Decoder& decoder, nb::handle ids, bool skip_special, bool as_text) {
+// Takes a list of exact ints, or a read-only array of 32-bit IDs. Gives text by the `errors` policy, or else
+// bytes.
+nb::object decode(const Decoder& decoder, nb::handle ids, bool skip_special, const char* errors) {
   Buffer<u32> copied;
   Table<u32> table;
   if (PyList_CheckExact(ids.ptr())) {
@@ -148,7 +149,7 @@ nb::object decode(const Decoder& decoder, nb::handle ids, bool skip_special, boo
   const auto join = [&](PyThreadState*) { decoder.decode(table, skip_special, out); };
   table.size() < 8 * kTiny ? join(nullptr) : without_gil(join);
   const char* bytes = reinterpret_cast<const char*>(out.data());
-  return owned(as_text ? PyUnicode_DecodeUTF8(bytes, out.size(), "replace")
+  return owned(*errors ? PyUnicode_DecodeUTF8(bytes, out.size(), errors)
                        : PyBytes_FromStringAndSize(bytes, out.size()));
 }
 
@@ -167,7 +168,7 @@ void bind_calls(nb::module_& module) {
       .def("encode", &BoundEncoder::encode, nb::arg(), nb::arg().none())
       .def("count", &BoundEncoder::count, nb::arg(), nb::arg().none())
       .def("encode_batch", &BoundEncoder::encode_batch, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
-  nb::class_<Decoder>(module, "Decoder").def(nb::init<Strings, Table<u8>>()).def("decode", decode);
+  nb::class_<Decoder>(module, "Decoder").def(nb::init<Strings, Strings, Table<u8>>()).def("decode", decode);
 }
 
 }  // namespace piecework

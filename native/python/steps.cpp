@@ -1,12 +1,26 @@
 // The steps that Python chains into an encoder.
 #include "models/byte_bpe.hpp"
+#include "models/char_bpe.hpp"
+#include "models/unigram.hpp"
+#include "models/word_models.hpp"
 #include "python/casters.hpp"
 #include "steps/added_tokens.hpp"
+#include "steps/charsmap.hpp"
+#include "steps/class_split.hpp"
+#include "steps/cuts.hpp"
 #include "steps/pattern_scanner.hpp"
-#include "steps/simple_steps.hpp"
+#include "steps/rewrites.hpp"
 #include "steps/unicode_form.hpp"
 
 namespace piecework {
+namespace {
+
+template <typename Kind, typename... Arguments>
+void bind(nb::module_& module, const char* name) {
+  nb::class_<Kind, Step>(module, name).def(nb::init<Arguments...>());
+}
+
+}  // namespace
 
 void bind_steps(nb::module_& module) {
   nb::class_<Scanner>(module, "Scanner");
@@ -19,14 +33,28 @@ void bind_steps(nb::module_& module) {
                            {PatternScanner::Words{words}, most_digits, contractions, whole_final_space});
       });
 
+  nb::class_<CutScanner, Scanner>(module, "CutScanner").def(nb::init<Cuts>());
+
   nb::class_<Step>(module, "Step");
-  nb::class_<AddedTokens, Step>(module, "AddedTokens")
-      .def(nb::init<Classifier, Table<u64>, Table<u32>, Table<u8>, Table<u8>, CharTable<u8>>());
-  nb::class_<UnicodeForm, Step>(module, "UnicodeForm").def(nb::init<CharTable<u32>, Strings, PairTable>());
-  nb::class_<Prefix, Step>(module, "Prefix").def(nb::init<Table<u8>>());
-  nb::class_<ClassSplit, Step>(module, "ClassSplit").def(nb::init<Classifier, CharTable<u8>, Table<u8>>());
+  bind<AddedTokens, Classifier, Table<u64>, Table<u32>, Table<u8>, Table<u8>, CharTable<u8>>(module,
+                                                                                             "AddedTokens");
+  bind<UnicodeForm, CharTable<u32>, Strings, PairTable>(module, "UnicodeForm");
+  bind<MapChars, CharTable<u32>, Strings>(module, "MapChars");
+  bind<Prefix, Table<u8>, bool, u8>(module, "Prefix");
+  bind<Strip, CharTable<u8>, bool, bool>(module, "Strip");
+  bind<ReplaceText, Table<u8>, Table<u8>, bool>(module, "ReplaceText");
+  bind<GraphemeCharsmap, Charsmap, CharTable<u8>, Table<u8>>(module, "GraphemeCharsmap");
+  bind<SentencePieceText, Charsmap, Table<u64>, Table<u8>, bool, bool, bool>(module, "SentencePieceText");
+  bind<ClassSplit, Classifier, CharTable<u8>, Table<u8>>(module, "ClassSplit");
   nb::class_<CachedWords, Step>(module, "CachedWords")
-      .def(nb::init<std::shared_ptr<Scanner>>(), nb::arg().none());
+      .def(nb::init<std::shared_ptr<Scanner>, bool>(), nb::arg().none(), nb::arg());
+
+  bind<CharBpe, Merger, WordTable, std::vector<CharTable<u32>>, Table<u8>, Table<u8>, Fallback>(module,
+                                                                                                "CharBpe");
+  bind<Unigram<double>, Table<u64>, Table<double>, double, Fallback>(module, "Unigram64");
+  bind<Unigram<float>, Table<u64>, Table<float>, float, Fallback>(module, "Unigram32");
+  bind<WordPiece, Table<u64>, Table<u64>, size_t, Fallback>(module, "WordPiece");
+  bind<WordLevel, WordTable, Fallback>(module, "WordLevel");
   nb::class_<ByteBpe, Step>(module, "ByteBpe")
       .def("__init__", [](ByteBpe* self, Merger merger, WordTable words, Table<u32> byte_ids,
                           CharTable<u32> char_ranks, Table<u32> head_claims, Table<u32> tail_claims,

@@ -1,9 +1,12 @@
 // The tables that steps are made from, and the loops that build them.
 #include "base/lookup.hpp"
 #include "base/trie.hpp"
+#include "models/fallback.hpp"
 #include "models/merger.hpp"
 #include "python/casters.hpp"
 #include "simd/classifier.hpp"
+#include "steps/charsmap.hpp"
+#include "steps/cuts.hpp"
 
 namespace piecework {
 namespace {
@@ -39,7 +42,11 @@ void bind_tables(nb::module_& module) {
   nb::class_<Strings>(module, "Strings").def(nb::init<Table<u32>, Table<u8>>());
   nb::class_<PairTable>(module, "PairTable").def(nb::init<Table<u32>, Table<u64>>());
   nb::class_<WordTable>(module, "WordTable").def(nb::init<Table<u32>, Table<u64>, Strings, u64>());
-  nb::class_<Merger>(module, "Merger").def(nb::init<PairTable, Table<u32>>()).def("last_pairs", last_pairs);
+  nb::class_<Merger>(module, "Merger")
+      .def(nb::init<PairTable, Table<u32>, PairTable>())
+      .def("last_pairs", last_pairs);
+  nb::class_<Charsmap>(module, "Charsmap").def(nb::init<Table<u32>, Table<u8>>());
+  nb::class_<Fallback>(module, "Fallback").def(nb::init<u32, bool, Table<u32>>());
   nb::class_<Cuts>(module, "Cuts").def(nb::init<CharTable<u8>>());
 
   module.def("build_pair_table", [](Table<u32> triples) { return tuple_of(PairTable::build(triples)); });

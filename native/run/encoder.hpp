@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "run/source.hpp"
-#include "steps/step.hpp"
+#include "steps/cuts.hpp"
 
 namespace piecework {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buffer.hpp"
-#include "base/table.hpp"
+#include "base/utf8.hpp"
 
 namespace piecework {
 
@@ -21,24 +21,6 @@ struct Source {
 
   // Appends characters `from` to `to` as UTF-8. Twin, for surrogates: stages.normalize.without_surrogates.
   void write_utf8(size_t from, size_t to, Buffer<u8>& out) const;
-};
-
-// Where text can be cut without changing any ID. Twin: stages.cuts.
-// A character's low four bits are the rules that allow a cut after it; its high four, before it.
-class Cuts {
- public:
-  explicit Cuts(CharTable<u8> rules) : rules_(std::move(rules)) {}
-
-  // The first cut at or after `from`, or else the end of the text.
-  size_t next(Source text, size_t from) const {
-    for (from = std::max<size_t>(from, 1); from < text.size; ++from) {
-      if (rules_[text[from - 1]] & rules_[text[from]] >> 4) return from;
-    }
-    return text.size;
-  }
-
- private:
-  CharTable<u8> rules_;
 };
 
 }  // namespace piecework

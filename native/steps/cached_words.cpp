@@ -14,7 +14,7 @@ namespace {
 
 // Word i runs from bounds[i] to bounds[i + 1]. Two flat loops: the first starts every memory fetch, and the
 // second has one branch, taken when a word is not at home with its IDs inline.
-void encode_round(Text text, const u32* bounds, size_t count, Rest rest) {
+void encode_round(Text text, const u32* bounds, size_t count, Opening opening, Rest rest) {
   const WordCache& cache = rest.worker.cache;
   WordCache::Key keys[Scanner::kMostEnds];
   u32 hashes[Scanner::kMostEnds];
@@ -22,6 +22,10 @@ void encode_round(Text text, const u32* bounds, size_t count, Rest rest) {
     keys[word] = WordCache::key_of({text.begin + bounds[word], text.begin + bounds[word + 1]});
     hashes[word] = WordCache::hash_of(keys[word]);
     __builtin_prefetch(cache.home(hashes[word]));
+  }
+  if (opening != Opening::kNothing) {
+    keys[0] = WordCache::tagged(keys[0], static_cast<u8>(opening));
+    hashes[0] = WordCache::hash_of(keys[0]);
   }
 
   Buffer<u32>& ids = rest.worker.ids;
@@ -34,11 +38,12 @@ void encode_round(Text text, const u32* bounds, size_t count, Rest rest) {
     if (entry->key == key && back >> 56) [[likely]] {
       store(out, front);
       store(out + 2, back & low_bits(56));
-      out += back >> 56;
+      out += (back >> 56) - 1;
     } else {
       ids.end_at(out);
-      encode_word(text.part(text.begin + bounds[word], text.begin + bounds[word + 1]), key, hashes[word],
-                  rest);
+      const Text missed{text.begin + bounds[word], text.begin + bounds[word + 1],
+                        word ? Opening::kNothing : opening};
+      encode_word(missed, key, hashes[word], rest);
       out = ids.room((count - word) * WordCache::kMostInlineIds);
     }
   }
@@ -53,7 +58,7 @@ void CachedWords::run(Text text, Rest rest) const {
     bounds[0] = from;
     bounds[1] = text.size();
     const size_t count = scanner_ ? scanner_->scan(text, from, bounds + 1) : 1;
-    encode_round(text, bounds, count, rest);
+    encode_round(text, bounds, count, keeps_opening_ && !from ? text.opening : Opening::kNothing, rest);
     from = bounds[count];
     rest.worker.spent(from - bounds[0]);
   }

@@ -31,14 +31,16 @@ inline u32* write_positions(u32* out, u64 mask, u32 base) {
 
 class CachedWords final : public Step {
  public:
-  // Without a scanner, each text is one word.
-  explicit CachedWords(std::shared_ptr<Scanner> scanner) : scanner_(std::move(scanner)) {}
+  // Without a scanner, each text is one word. `keeps_opening` is for when a later step reads Text::opening.
+  CachedWords(std::shared_ptr<Scanner> scanner, bool keeps_opening)
+      : scanner_(std::move(scanner)), keeps_opening_(keeps_opening) {}
 
   void run(Text text, Rest rest) const override;
   Role role() const override { return Role::kCache; }
 
  private:
   std::shared_ptr<Scanner> scanner_;
+  bool keeps_opening_;
 };
 
 }  // namespace piecework

@@ -14,14 +14,47 @@ namespace piecework {
 // So that a position always fits in 32 bits, whatever the normalizers add.
 constexpr size_t kMostBytes = size_t{1} << 30;
 
+// No token covers some text, or rewriting has grown it too much. Python sees a ValueError, and runs its own
+// stages to say exactly what is wrong.
+struct Refused : std::domain_error {
+  Refused() : std::domain_error("text refused") {}
+};
+
+// What a text is the start of. Steps that treat a start specially need this to encode a text in parts.
+enum class Opening : u8 {
+  kNothing,   // it continues from an exact cut
+  kFragment,  // it follows an added token
+  kDocument,
+};
+
 // UTF-8, never empty. Bounds: it lies in a Buffer, so kSlack bytes past its end can be read.
 struct Text {
   const u8* begin;
   const u8* end;
+  Opening opening;
+  u32 most_size;  // how large rewriting may make it
+
+  Text(const u8* from, const u8* to, Opening opens)
+      : begin(from), end(to), opening(opens), most_size(std::min(256 * size() + 8192, kMostBytes)) {}
 
   size_t size() const { return end - begin; }
   Bytes bytes() const { return {begin, end}; }
-  Text part(const u8* from, const u8* to) const { return {from, to}; }
+  Text part(const u8* from, const u8* to) const {
+    Text result = *this;
+    result.begin = from;
+    result.end = to;
+    if (from != begin) result.opening = Opening::kFragment;
+    return result;
+  }
+  Text rewritten(const Buffer<u8>& as) const {
+    Text result = *this;
+    result.begin = as.data();
+    result.end = as.data() + as.size();
+    return result;
+  }
+  void check_growth(const Buffer<u8>& rewrite) const {
+    if (rewrite.size() > most_size) most_size == kMostBytes ? throw TooLong() : throw Refused();
+  }
 };
 
 class Worker {
@@ -77,8 +110,8 @@ class Rewriter {
 
   // Drops the text from `from` to `to`, and returns the buffer to append its replacement to.
   Buffer<u8>& replace(const u8* from, const u8* to) {
-    if (out_.size() > kMostBytes) throw TooLong();
     out_.append({done_, from});
+    text_.check_growth(out_);
     done_ = std::min(to, text_.end);
     edited_ = true;
     return out_;
@@ -87,7 +120,7 @@ class Rewriter {
   Text finish() {
     if (!edited_) return text_;
     replace(text_.end, text_.end);
-    return {out_.data(), out_.data() + out_.size()};
+    return text_.rewritten(out_);
   }
 
  private:

@@ -39,7 +39,7 @@ bool WordCache::find(Key key, u32 hash, Bytes word, Buffer<u32>& out) const {
     if (const u32 count = entry.ids[3] >> 24) {
       u32* ids = out.room(kMostInlineIds);
       for (size_t at = 0; at < kMostInlineIds; ++at) ids[at] = entry.ids[at] & kNone;
-      out.end_at(ids + count);
+      out.end_at(ids + count - 1);
       return true;
     }
     const std::span<const u32> ids(arena_.data() + entry.ids[1], entry.ids[0]);
@@ -57,9 +57,9 @@ void WordCache::insert(Key key, u32 hash, Bytes word, std::span<const u32> ids) 
   if (stored > kFirstCapacity) return;
   if (used_ >= capacity() / 8 * 5 || arena_.size() + stored > capacity() * kArenaWordsPerEntry) make_room();
   Entry entry{key, {}};
-  if (!spelled && !ids.empty() && ids.size() <= kMostInlineIds) {
+  if (!spelled && ids.size() <= kMostInlineIds) {
     std::ranges::copy(ids, entry.ids);
-    entry.ids[3] |= ids.size() << 24;
+    entry.ids[3] |= (ids.size() + 1) << 24;
   } else {
     entry.ids[0] = ids.size();
     entry.ids[1] = arena_.size();

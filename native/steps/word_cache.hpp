@@ -18,7 +18,7 @@ class WordCache {
   // A short word is its own key, with its length in the top byte; a longer one is keyed by its hash.
   using Key = Sixteen;
 
-  // With a short word and few IDs, `ids` holds them and the top byte of the last one their count.
+  // With a short word and few IDs, `ids` holds them and the top byte of the last one their count plus 1.
   // Otherwise that byte is zero, and `ids` holds a count and where in the arena the IDs and the word are.
   struct alignas(32) Entry {
     Key key;
@@ -33,11 +33,14 @@ class WordCache {
   static size_t bytes_in_use();
 
   static Key key_of(Bytes word) {
-    if (word.size() > kLongestInlineWord) return {hash_bytes(word, 0), u64{0xFF} << 56 | word.size()};
+    if (word.size() > kLongestInlineWord) return {hash_bytes(word, 0), u64{0x80} << 56 | word.size()};
     Key key = load_prefix(word.data(), word.size());
     key.high |= u64{word.size()} << 56;
     return key;
   }
+
+  // A different key for the same word, for each tag from 0 to 7.
+  static Key tagged(Key key, u8 tag) { return {key.low, key.high | u64{tag} << 60}; }
 
   static u32 hash_of(Key key) { return mix(key.low, key.high) >> 32; }
 

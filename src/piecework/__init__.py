@@ -5,10 +5,11 @@
 [104, 105]
 """
 
+from piecework.batch import Batch, Padded
 from piecework.catalog import Source
 from piecework.errors import PieceworkError
-from piecework.loading import fetch, load
-from piecework.results import Batch, Entry, Info, Piece, Stage
+from piecework.loading import fetch, from_pieces, load
+from piecework.results import Entry, Info, Piece, Stage
 from piecework.tokenizer import Tokenizer
 from piecework.version import __version__
 
@@ -16,6 +17,7 @@ __all__ = [
     "Batch",
     "Entry",
     "Info",
+    "Padded",
     "Piece",
     "PieceworkError",
     "Source",
@@ -23,5 +25,6 @@ __all__ = [
     "Tokenizer",
     "__version__",
     "fetch",
+    "from_pieces",
     "load",
 ]

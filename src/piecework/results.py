@@ -1,13 +1,6 @@
 """The plain values that a `Tokenizer` returns."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+from typing import Literal, NamedTuple
 
 
 class Piece(NamedTuple):
@@ -54,30 +47,3 @@ class Info(NamedTuple):
     fingerprint: str
     kernel: str
     stages: tuple[Stage, ...]
-
-
-class Batch:
-    """The IDs of many texts, in one flat array. Row `i` is `ids[row_starts[i] : row_starts[i + 1]]`."""
-
-    __slots__ = ("ids", "row_starts")
-
-    def __init__(self, ids: NDArray[np.uint32], row_starts: NDArray[np.int64]) -> None:
-        self.ids = ids
-        self.row_starts = row_starts
-
-    def __len__(self) -> int:
-        return len(self.row_starts) - 1
-
-    def __getitem__(self, row: int) -> NDArray[np.uint32]:
-        """One text's IDs, as a view of `ids`."""
-        row = range(len(self))[row]
-        return self.ids[self.row_starts[row] : self.row_starts[row + 1]]
-
-    def __iter__(self) -> Iterator[NDArray[np.uint32]]:
-        return (self[row] for row in range(len(self)))
-
-    def __repr__(self) -> str:
-        return f"<Batch of {len(self):,} texts, {len(self.ids):,} tokens>"
-
-    def tolist(self) -> list[list[int]]:
-        return [row.tolist() for row in self]

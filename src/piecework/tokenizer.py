@@ -7,9 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from piecework import engine
-from piecework.engine.base import check_text
+from piecework.batch import Batch
+from piecework.engine import templates
+from piecework.engine.base import check_text, check_texts
 from piecework.errors import InputError
-from piecework.results import Batch, Entry, Info, Piece
+from piecework.results import Entry, Info, Piece
 
 if TYPE_CHECKING:
     from piecework.explaining import Trace
@@ -78,35 +80,59 @@ class Tokenizer:
             self._engine.stages(),
         )
 
-    def encode(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> list[int]:
-        """The text's IDs. A large text is shared between threads; a lone surrogate counts as U+FFFD."""
-        return self._engine.encode(text, add_special, parse_special)
+    def encode(
+        self, text: str, *, pair: str | None = None, add_special: bool = False, parse_special: bool = False
+    ) -> list[int]:
+        """The IDs of `text`, or of `text` and then `pair`. A lone surrogate counts as U+FFFD."""
+        if pair is None:
+            return self._engine.encode(text, add_special, parse_special)
+        parts = [self._engine.encode(each, False, parse_special) for each in (text, check_text(pair, "pair"))]
+        return templates.fill(templates.slots(self._engine.summary.pair, add_special), parts)
 
-    def count(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> int:
-        """`len(encode(text))`, without keeping the IDs."""
-        return self._engine.count(text, add_special, parse_special)
+    def count(
+        self, text: str, *, pair: str | None = None, add_special: bool = False, parse_special: bool = False
+    ) -> int:
+        """`len(encode(text))`. For a single text, the IDs are not kept."""
+        if pair is None:
+            return self._engine.count(text, add_special, parse_special)
+        return len(self.encode(text, pair=pair, add_special=add_special, parse_special=parse_special))
 
     def encode_batch(
         self,
         texts: Iterable[str],
         *,
+        pairs: Iterable[str] | None = None,
         add_special: bool = False,
         parse_special: bool = False,
         threads: int | None = None,
     ) -> Batch:
-        """The IDs of many texts, on at most `threads` threads (default: every core we may use)."""
-        return Batch(*self._engine.encode_batch(_rows(texts), add_special, parse_special, _threads(threads)))
+        """The IDs of many texts, or of each with its pair, on at most `threads` threads (default: all cores)."""
+        runner, summary, threads = self._engine, self._engine.summary, _threads(threads)
+        columns = _columns(texts, pairs)
+        template = templates.slots(summary.single if pairs is None else summary.pair, add_special)
+        if pairs is None and not any(type_id for _, _, type_id in template):
+            return Batch(
+                *runner.encode_batch(columns[0], add_special, parse_special, threads), summary.pad_id
+            )
+        parts = [runner.encode_batch(column, False, parse_special, threads) for column in columns]
+        return templates.fill_rows(template, parts, summary.pad_id)
 
     def count_batch(
         self,
         texts: Iterable[str],
         *,
+        pairs: Iterable[str] | None = None,
         add_special: bool = False,
         parse_special: bool = False,
         threads: int | None = None,
     ) -> engine.Counts:
-        """Each text's number of tokens, as an int64 array."""
-        return self._engine.count_batch(_rows(texts), add_special, parse_special, _threads(threads))
+        """The number of tokens in each row of `encode_batch`, as an int64 array."""
+        runner, columns, threads = self._engine, _columns(texts, pairs), _threads(threads)
+        if pairs is None:
+            return runner.count_batch(columns[0], add_special, parse_special, threads)
+        counts = [runner.count_batch(column, False, parse_special, threads) for column in columns]
+        template = templates.slots(runner.summary.pair, add_special)
+        return sum((counts[second] if id is None else 1 for id, second, _ in template), counts[0] * 0)
 
     def pieces(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> list[Piece]:
         """The same tokens as `encode`, each with its spelling, its bytes and its span in `text`."""
@@ -210,10 +236,21 @@ class Tokenizer:
         return self._engine.pipeline.vocabulary
 
 
-def _rows(texts: Iterable[str]) -> tuple[str, ...]:
+def _columns(texts: Iterable[str], pairs: Iterable[str] | None) -> list[tuple[str, ...]]:
+    if pairs is None:
+        return [_rows(texts, "texts")]
+    firsts, seconds = _rows(texts, "texts"), check_texts(_rows(pairs, "pairs"), "pairs")
+    if len(firsts) != len(seconds):
+        raise InputError(
+            f"there are {len(firsts):,} texts but {len(seconds):,} pairs; pass one for each text"
+        )
+    return [firsts, seconds]
+
+
+def _rows(texts: Iterable[str], name: str) -> tuple[str, ...]:
     """A tuple, so that no other thread can change it under the kernels."""
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-        raise InputError(f"texts is one {type(texts).__name__}, but must be many strings; pass [text]")
+        raise InputError(f"{name} is one {type(texts).__name__}, but must be many strings; pass [text]")
     return tuple(texts)
 
 

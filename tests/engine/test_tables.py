@@ -52,7 +52,7 @@ def test_damaged_tables_are_refused_or_harmless(tok, sample):
         else:
             ids = encoder.encode(sample + "e\u0301\u0323 </s>" + "漢" * 90, True)
             with suppress(ValueError):
-                decoder.decode(ids, False, True)
+                decoder.decode(ids, False, "replace")
             ran += 1
         part.arguments[place] = whole
     assert refused > 20
@@ -61,12 +61,12 @@ def test_damaged_tables_are_refused_or_harmless(tok, sample):
 
 def test_a_table_that_could_change_is_refused():
     with pytest.raises(TypeError):
-        _native.Prefix(bytearray(b" "))
+        _native.Prefix(bytearray(b" "), True, 0)
 
 
 def test_a_chain_must_end_in_a_model():
     with pytest.raises(ValueError, match="bad chain"):
-        _native.Encoder([_native.Prefix(b" ")], None, b"", b"", lambda: 1)
+        _native.Encoder([_native.Prefix(b" ", True, 0)], None, b"", b"", lambda: 1)
 
 
 def test_a_forced_kernel_never_falls_back(monkeypatch):

@@ -37,9 +37,15 @@ class WordTable:
     def __init__(self, buckets: _Table, slots: _Table, strings: Strings, seed: int, /) -> None: ...
 
 class Merger:
-    def __init__(self, ranks: PairTable, results: _Table, /) -> None: ...
+    def __init__(self, ranks: PairTable, results: _Table, tied_results: PairTable, /) -> None: ...
     def last_pairs(self, runs: Strings, /) -> bytes:
         """For each run of 32-bit IDs, the two that are left when all other merges are done, or NONE twice."""
+
+class Charsmap:
+    def __init__(self, units: _Table, replacements: _Table, /) -> None: ...
+
+class Fallback:
+    def __init__(self, unknown: int, fuses: bool, byte_ids: _Table, /) -> None: ...
 
 class Cuts:
     def __init__(self, rules: CharTable8, /) -> None: ...
@@ -64,6 +70,9 @@ class PatternScanner(Scanner):
         /,
     ) -> None: ...
 
+class CutScanner(Scanner):
+    def __init__(self, cuts: Cuts, /) -> None: ...
+
 class Step: ...
 
 class AddedTokens(Step):
@@ -83,14 +92,38 @@ class UnicodeForm(Step):
         self, properties: CharTable32, decompositions: Strings, compositions: PairTable, /
     ) -> None: ...
 
+class MapChars(Step):
+    def __init__(self, places: CharTable32, replacements: Strings, /) -> None: ...
+
 class Prefix(Step):
-    def __init__(self, marker: _Table, /) -> None: ...
+    def __init__(self, marker: _Table, unless_present: bool, least_opening: int, /) -> None: ...
+
+class Strip(Step):
+    def __init__(self, stripped: CharTable8, left: bool, right: bool, /) -> None: ...
+
+class ReplaceText(Step):
+    def __init__(self, needle: _Table, replacement: _Table, greedy: bool, /) -> None: ...
+
+class GraphemeCharsmap(Step):
+    def __init__(self, charsmap: Charsmap, entries: CharTable8, transitions: _Table, /) -> None: ...
+
+class SentencePieceText(Step):
+    def __init__(
+        self,
+        charsmap: Charsmap,
+        protected: _Table,
+        space: _Table,
+        squeeze: bool,
+        before: bool,
+        after: bool,
+        /,
+    ) -> None: ...
 
 class ClassSplit(Step):
     def __init__(self, classifier: Classifier, classes: CharTable8, leads: _Table, /) -> None: ...
 
 class CachedWords(Step):
-    def __init__(self, scanner: Scanner | None, /) -> None: ...
+    def __init__(self, scanner: Scanner | None, keeps_opening: bool, /) -> None: ...
 
 class ByteBpe(Step):
     def __init__(
@@ -105,6 +138,30 @@ class ByteBpe(Step):
         fuse_unknown: bool,
         /,
     ) -> None: ...
+
+class CharBpe(Step):
+    def __init__(
+        self,
+        merger: Merger,
+        words: WordTable,
+        char_ids: Sequence[CharTable32],
+        prefix: _Table,
+        suffix: _Table,
+        fallback: Fallback,
+        /,
+    ) -> None: ...
+
+class Unigram32(Step):
+    def __init__(self, trie: _Table, scores: _Table, unknown_score: float, fallback: Fallback, /) -> None: ...
+
+class Unigram64(Step):
+    def __init__(self, trie: _Table, scores: _Table, unknown_score: float, fallback: Fallback, /) -> None: ...
+
+class WordPiece(Step):
+    def __init__(self, firsts: _Table, laters: _Table, longest_word: int, fallback: Fallback, /) -> None: ...
+
+class WordLevel(Step):
+    def __init__(self, words: WordTable, fallback: Fallback, /) -> None: ...
 
 # Calls
 
@@ -129,5 +186,6 @@ class Encoder:
         """The IDs (uint32; none unless `keep_ids`), and where each text's start (int64)."""
 
 class Decoder:
-    def __init__(self, tokens: Strings, kinds: _Table, /) -> None: ...
-    def decode(self, ids: list[int] | _Table, skip_special: bool, as_text: bool, /) -> Any: ...
+    def __init__(self, opening: Strings, later: Strings, flags: _Table, /) -> None: ...
+    def decode(self, ids: list[int] | _Table, skip_special: bool, errors: str, /) -> Any:
+        """Text, with `errors` as in `bytes.decode`; or bytes, if that is empty."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from piecework.engine.templates import Template, fill
 from piecework.errors import InputError
 from piecework.results import Piece, Stage
 
@@ -29,13 +30,24 @@ class Summary(NamedTuple):
     algorithm: str
     vocab_size: int
     fingerprint: str
+    pad_id: int
+    single: Template
+    pair: Template
 
     @staticmethod
     def of(spec: Spec, format: str) -> Summary:
         from piecework.spec.codec import fingerprint
         from piecework.stages.describe import algorithm
 
-        return Summary(format, algorithm(spec), len(spec.tokens_by_id()), fingerprint(spec))
+        roles = spec.known_roles()
+        pad_id = next(id for id in (roles.pad, roles.eos, 0) if id is not None)
+        single, pair = (
+            [(slot.id, slot.second, slot.type_id) for slot in template]
+            for template in (spec.framing.single, spec.framing.pair)
+        )
+        return Summary(
+            format, algorithm(spec), len(spec.tokens_by_id()), fingerprint(spec), pad_id, single, pair
+        )
 
 
 class Engine:
@@ -68,10 +80,8 @@ class Engine:
         )
 
     def encode(self, text: str, add_special: bool, parse_special: bool) -> list[int]:
-        from piecework.stages.frame import frame
-
         ids = self._unframed(check_text(text), parse_special)
-        return frame(self.spec.framing.single, ids, int) if add_special else ids
+        return fill(self.summary.single, [ids]) if add_special else ids
 
     def count(self, text: str, add_special: bool, parse_special: bool) -> int:
         return len(self.encode(text, add_special, parse_special))
@@ -98,7 +108,7 @@ class Engine:
         return self.pipeline.pieces(check_text(text), add_special, parse_special)
 
     def decode(self, ids: Iterable[int], skip_special: bool) -> str:
-        return self.decode_bytes(ids, skip_special).decode("utf-8", "replace")
+        return self.pipeline.text_of(self.decode_bytes(ids, skip_special))
 
     def decode_bytes(self, ids: Iterable[int], skip_special: bool) -> bytes:
         return self.pipeline.decode(self._known(whole_numbers(ids)), skip_special)
@@ -136,10 +146,10 @@ def check_text(text: str, name: str = "text") -> str:
     return text
 
 
-def check_texts(texts: tuple[str, ...]) -> tuple[str, ...]:
+def check_texts(texts: tuple[str, ...], name: str = "texts") -> tuple[str, ...]:
     for place, text in enumerate(texts):
         if not isinstance(text, str):
-            check_text(text, f"texts[{place}]")
+            check_text(text, f"{name}[{place}]")
     return texts
 
 

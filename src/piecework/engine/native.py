@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from piecework.engine import _native
-from piecework.engine.base import Counts, Engine, Rows, Summary, check_text, check_texts, whole_numbers
+from piecework.engine.base import Counts, Engine, Rows, Summary, whole_numbers
 from piecework.engine.image import Image
 from piecework.engine.parts import Assembler
 from piecework.engine.threads import usable_cores
@@ -16,6 +16,8 @@ from piecework.errors import LimitError
 if TYPE_CHECKING:
     from piecework.spec import Spec
 
+MAX_THREADS = 256
+
 
 class NativeEngine(Engine):
     def __init__(self, image: Image, kernel: str) -> None:
@@ -23,6 +25,7 @@ class NativeEngine(Engine):
         self.summary = Summary(*image.facts["summary"])
         self._image = image
         self._assembler = Assembler(kernel)
+        self._decode_errors: str = image.facts["decode_errors"]
         self._whole: bool = image.facts["whole"]
         """Whether the kernels run everything. If not, Python finds the added tokens and normalizes..."""
         self._python_splitters: int | None = image.facts["python_splitters"]
@@ -34,66 +37,68 @@ class NativeEngine(Engine):
 
         return loads(self._dumped_spec())
 
+    # A kernel raises ValueError for text that it refuses. The Python stages then run, and say why.
+
     def encode(self, text: str, add_special: bool, parse_special: bool) -> list[int]:
-        if not self._whole:
-            return super().encode(text, add_special, parse_special)
-        try:
-            return (self._parsing if parse_special else self._plain).encode(text, add_special)
-        except (TypeError, OverflowError) as error:
-            check_text(text)
-            raise _explained(error) from None
+        if self._whole:
+            try:
+                return (self._parsing if parse_special else self._plain).encode(text, add_special)
+            except (TypeError, ValueError, OverflowError) as error:
+                _check_length(error)
+        return super().encode(text, add_special, parse_special)
 
     def count(self, text: str, add_special: bool, parse_special: bool) -> int:
-        if not self._whole:
-            return super().count(text, add_special, parse_special)
-        try:
-            return (self._parsing if parse_special else self._plain).count(text, add_special)
-        except (TypeError, OverflowError) as error:
-            check_text(text)
-            raise _explained(error) from None
+        if self._whole:
+            try:
+                return (self._parsing if parse_special else self._plain).count(text, add_special)
+            except (TypeError, ValueError, OverflowError) as error:
+                _check_length(error)
+        return super().count(text, add_special, parse_special)
 
     def encode_batch(
         self, texts: tuple[str, ...], add_special: bool, parse_special: bool, threads: int | None
     ) -> Rows:
-        if not self._whole:
-            return super().encode_batch(texts, add_special, parse_special, threads)
         import numpy as np
 
-        ids, starts = self._batch(texts, add_special, parse_special, threads, keep_ids=True)
-        return np.frombuffer(ids, np.uint32), np.frombuffer(starts, np.int64)
+        if self._whole and (done := self._batch(texts, add_special, parse_special, threads, keep_ids=True)):
+            return np.frombuffer(done[0], np.uint32), np.frombuffer(done[1], np.int64)
+        return super().encode_batch(texts, add_special, parse_special, threads)
 
     def count_batch(
         self, texts: tuple[str, ...], add_special: bool, parse_special: bool, threads: int | None
     ) -> Counts:
-        if not self._whole:
-            return super().count_batch(texts, add_special, parse_special, threads)
         import numpy as np
 
-        _, starts = self._batch(texts, add_special, parse_special, threads, keep_ids=False)
-        counts: Counts = np.diff(np.frombuffer(starts, np.int64)).astype(np.int64, copy=False)
-        return counts
+        if self._whole and (done := self._batch(texts, add_special, parse_special, threads, keep_ids=False)):
+            return np.diff(np.frombuffer(done[1], np.int64)).astype(np.int64, copy=False)
+        return super().count_batch(texts, add_special, parse_special, threads)
 
     def decode(self, ids: Iterable[int], skip_special: bool) -> str:
         if self._decoder is None:
             return super().decode(ids, skip_special)
-        text: str = self._decoded(self._decoder, ids, skip_special, True)
+        try:
+            text: str = self._decoded(self._decoder, ids, skip_special, self._decode_errors)
+        except UnicodeDecodeError as error:
+            return self.pipeline.text_of(error.object)
         return text
 
     def decode_bytes(self, ids: Iterable[int], skip_special: bool) -> bytes:
         if self._decoder is None:
             return super().decode_bytes(ids, skip_special)
-        data: bytes = self._decoded(self._decoder, ids, skip_special, False)
+        data: bytes = self._decoded(self._decoder, ids, skip_special, "")
         return data
 
-    def _decoded(self, decoder: _native.Decoder, ids: Any, skip_special: bool, as_text: bool) -> Any:
+    def _decoded(self, decoder: _native.Decoder, ids: Any, skip_special: bool, errors: str) -> Any:
         if type(ids) is not list:
             is_row = getattr(ids, "ndim", 0) == 1 and getattr(ids, "dtype", None) == "uint32"
             ids = memoryview(ids.tobytes()).cast("I") if is_row else whole_numbers(ids)
         try:
-            return decoder.decode(ids, bool(skip_special), as_text)
+            return decoder.decode(ids, bool(skip_special), errors)
+        except UnicodeDecodeError:
+            raise
         except (TypeError, ValueError):
             pass  # other kinds of integer are converted, and bad IDs named, below
-        return decoder.decode(self._known(whole_numbers(ids)), bool(skip_special), as_text)
+        return decoder.decode(self._known(whole_numbers(ids)), bool(skip_special), errors)
 
     def _batch(
         self,
@@ -103,17 +108,17 @@ class NativeEngine(Engine):
         threads: int | None,
         *,
         keep_ids: bool,
-    ) -> tuple[Any, Any]:
+    ) -> tuple[Any, Any] | None:
         encoder = self._parsing if parse_special else self._plain
         try:
             return encoder.encode_batch(texts, framed, keep_ids, min(threads or usable_cores(), MAX_THREADS))
-        except (TypeError, OverflowError) as error:
-            check_texts(texts)
-            raise _explained(error) from None
+        except (TypeError, ValueError, OverflowError) as error:
+            _check_length(error)
+            return None
 
     def _unframed(self, text: str, parse_special: bool) -> list[int]:
         """Python makes the words, and the kernels encode them all in one call."""
-        if self._python_splitters is None:
+        if self._whole or self._python_splitters is None:
             return super()._unframed(text, parse_special)
         from piecework.stages.added import Found
 
@@ -121,8 +126,9 @@ class NativeEngine(Engine):
         added: list[tuple[int, int]] = []  # how many words precede each added token, and its ID
         for word in self.pipeline.words(text, parse_special, self.spec.splitters[: self._python_splitters]):
             added.append((len(words), word.token.id)) if isinstance(word, Found) else words.append(word.text)
-        flat, rows = self._batch(tuple(words), False, parse_special, 1, keep_ids=True)
-        word_ids, starts = memoryview(flat).cast("I"), memoryview(rows).cast("q")
+        if not (encoded := self._batch(tuple(words), False, parse_special, 1, keep_ids=True)):
+            return super()._unframed(text, parse_special)
+        word_ids, starts = memoryview(encoded[0]).cast("I"), memoryview(encoded[1]).cast("q")
         ids: list[int] = []
         done = 0
         for before, id in added:
@@ -158,13 +164,9 @@ class NativeEngine(Engine):
         return decoder
 
 
-MAX_THREADS = 256
-
-
-def _explained(error: Exception) -> Exception:
-    if not isinstance(error, OverflowError):
-        return error
-    return LimitError(
-        f"the text runs on for more than {_native.LONGEST_UNCUT:,} characters (or grows past 1 GiB) with no "
-        "place where this tokenizer can cut it exactly; split it into documents"
-    )
+def _check_length(error: Exception) -> None:
+    if isinstance(error, OverflowError):
+        raise LimitError(
+            f"the text runs on for more than {_native.LONGEST_UNCUT:,} characters (or grows past 1 GiB) with no "
+            "place where this tokenizer can cut it exactly; split it into documents"
+        ) from None

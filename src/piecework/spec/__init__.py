@@ -84,5 +84,20 @@ class Spec:
         spelled.update({token.id: token.text for token in reversed(self.added)})
         return [spelled.get(id) for id in range(max(spelled, default=-1) + 1)]
 
+    def known_roles(self) -> Roles:
+        """`roles`, with what the files leave unsaid taken from the special tokens' usual names."""
+        special = {token.text: token.id for token in self.added if token.special}
+
+        def first(stated: int | None, *names: str) -> int | None:
+            return (
+                next((special[name] for name in names if name in special), None) if stated is None else stated
+            )
+
+        return Roles(
+            first(self.roles.bos, "<s>", "<|begin_of_text|>", "<bos>", "[CLS]"),
+            first(self.roles.eos, "<|endoftext|>", "</s>", "<|end_of_text|>", "<eos>", "[SEP]"),
+            first(self.roles.pad, "<pad>", "[PAD]", "<|pad|>", "<|padding|>"),
+        )
+
     def special_ids(self) -> frozenset[int]:
         return frozenset(token.id for token in self.added if token.special)

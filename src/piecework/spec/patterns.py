@@ -41,6 +41,9 @@ TEKKEN = Pattern(
 NAMED = {"gpt2": GPT2, "cl100k": CL100K, "llama3": LLAMA3, "qwen": QWEN, "o200k": O200K, "tekken": TEKKEN}
 """Each of these matches every character of any text, so none can drop any."""
 
+TWO_OR_MORE_SPACES = Pattern(" {2,}")
+"""How converted SentencePiece models squeeze spaces."""
+
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
 _EQUIVALENT = {Pattern(known.source, "tiktoken"): known for known in NAMED.values()}
 _EQUIVALENT[Pattern(_R50K, "tiktoken")] = GPT2

@@ -1,7 +1,7 @@
 """Sets of characters with quick algebra, however many members they have."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from piecework import unicode
 
@@ -46,5 +46,20 @@ class CharSet:
     def __contains__(self, char: str) -> bool:
         return bool(self._bits & 1 << ord(char))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, CharSet) and self._bits == other._bits
+
+    def __hash__(self) -> int:
+        return hash(self._bits)
+
+    def tester(self) -> Callable[[str], bool]:
+        """Much faster than `in` for many characters."""
+        data = self._bits.to_bytes(unicode.CODE_POINTS // 8, "little")
+        return lambda char: bool(data[ord(char) >> 3] >> (ord(char) & 7) & 1)
+
     def ranges(self) -> unicode.Ranges:
         return tuple(run.span() for run in re.finditer("1+", f"{self._bits:b}"[::-1]))
+
+
+EVERY = CharSet._of_ranges([(0, 0xD800), (0xE000, unicode.CODE_POINTS)])
+"""All but the surrogates."""

@@ -5,8 +5,8 @@ The kernels take over at the earliest point from which they can run everything t
 
 from piecework.engine.base import Summary
 from piecework.engine.compile.added import added_tokens_step
-from piecework.engine.compile.bpe import byte_bpe
 from piecework.engine.compile.decoder import decoder_part
+from piecework.engine.compile.models import model_step
 from piecework.engine.compile.normalizers import normalizer_steps
 from piecework.engine.compile.splitters import splitter_steps
 from piecework.engine.compile.tables import flag_table, numbers
@@ -14,49 +14,59 @@ from piecework.engine.image import pack
 from piecework.engine.parts import Part
 from piecework.spec import Spec, codec
 from piecework.spec.steps import SpellBytes
-from piecework.stages.cuts import cut_rules
+from piecework.stages.cuts import CutRule, cut_rules, gap_cut_rules, treats_openings
+from piecework.stages.decode import text_of
 from piecework.stages.segment import plain_model
+
+_MOST_RULES = 4
 
 
 def compile_image(spec: Spec, format: str, key: str = "") -> bytes:
-    facts: dict[str, object] = {
-        "key": key,
-        "summary": Summary.of(spec, format),
-        "spec": codec.dumps(spec),
-        "decoder": decoder_part(spec),
-        "whole": False,
-        "python_splitters": None,
-    }
-    if spec.splitters[-1:] == (SpellBytes(),) and type(spec.model).__name__ in ("MergeBpe", "RankBpe"):
-        facts |= _encoders(spec)
-    return pack(facts)
+    facts = {"key": key, "summary": Summary.of(spec, format), "spec": codec.dumps(spec)}
+    # Where Python's own way with bad bytes is not this tokenizer's, the kernel hands them back.
+    errors = "replace" if text_of(spec.decoders, b"\xe2\x82") == "\ufffd" else "strict"
+    return pack(facts | {"decoder": decoder_part(spec), "decode_errors": errors} | _encoders(spec))
 
 
 def _encoders(spec: Spec) -> dict[str, object]:
     """One for each setting of `parse_special`, as the arguments of `_native.Encoder`."""
-    python_splitters, splitters = splitter_steps(spec.splitters[:-1])
-    normalizers = normalizer_steps(spec.normalizers)
+    on_bytes = spec.splitters[-1:] == (SpellBytes(),)
+    full = model_step(spec.model, on_bytes)
+    plain = full if (model := plain_model(spec)) is spec.model else model_step(model, on_bytes)
+    if full is None or plain is None:
+        return {"whole": False, "python_splitters": None}
+
     template = [slot.id for slot in spec.framing.single]
-    whole = not python_splitters and normalizers is not None and template.count(None) == 1
+    normalizers = normalizer_steps(spec.normalizers) if template.count(None) == 1 else None
+    remaining = spec.splitters[:-1] if full.kind == "ByteBpe" else spec.splitters
+    python_splitters, splitters = splitter_steps(remaining, sees_start=normalizers == [])
+    whole = normalizers is not None and not python_splitters
     facts: dict[str, object] = {"whole": whole, "python_splitters": python_splitters}
 
-    full = byte_bpe(spec.model)
-    plain = full if (model := plain_model(spec)) is spec.model else byte_bpe(model)
-    cuts = _cuts(spec) if whole else None
-    text_at = template.index(None) if whole else 0
-    framing = [numbers(id or 0 for id in ids) for ids in (template[:text_at], template[text_at + 1 :])]
-    for name, parse_special, model_step in (("plain", False, plain), ("parsing", True, full)):
-        steps: list[Part | None] = []
-        if whole:
-            steps.append(added_tokens_step(spec, parse_special, normalized=False))
-            steps += normalizers or []
-            steps.append(added_tokens_step(spec, parse_special, normalized=True))
-        facts[name] = [[*filter(None, steps), *splitters, model_step], cuts, *framing]
+    for name, parse_special, last in (("plain", False, plain), ("parsing", True, full)):
+        if normalizers is None or not whole:
+            facts[name] = [[*_with_cache(splitters), last], None, b"", b""]
+            continue
+        raw, normalized = (added_tokens_step(spec, parse_special, normalized=flag) for flag in (False, True))
+        steps = [*normalizers, *filter(None, [normalized]), *splitters]
+        steps = _with_cache(steps, _cuts(gap_cut_rules(spec, parse_special)), treats_openings(spec))
+        text_at = template.index(None)
+        framing = (numbers(id or 0 for id in ids) for ids in (template[:text_at], template[text_at + 1 :]))
+        facts[name] = [[*filter(None, [raw]), *steps, last], _cuts(cut_rules(spec, parse_special)), *framing]
     return facts
 
 
-def _cuts(spec: Spec) -> Part | None:
-    rules = cut_rules(spec)
-    flags = {1 << place: rule.before for place, rule in enumerate(rules)}
-    flags |= {16 << place: rule.after for place, rule in enumerate(rules)}
+def _with_cache(steps: list[Part], cuts: Part | None = None, keeps_opening: bool = False) -> list[Part]:
+    """The cache sits at a pattern's scanner, or else as early as exact cuts allow, or else at the end."""
+    if any(step.kind == "CachedWords" for step in steps):
+        return steps
+    if cuts is None:
+        return [*steps, Part("CachedWords", None, False)]
+    return [Part("CachedWords", Part("CutScanner", cuts), keeps_opening), *steps]
+
+
+def _cuts(rules: list[CutRule]) -> Part | None:
+    used = list(enumerate(rules[:_MOST_RULES]))
+    flags = {1 << place: rule.before_chars for place, rule in used}
+    flags |= {16 << place: rule.after for place, rule in used}
     return Part("Cuts", flag_table(flags)) if rules else None

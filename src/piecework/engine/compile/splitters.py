@@ -1,17 +1,19 @@
-"""Splitters to native steps, with the word cache in its place among them."""
+"""Splitters to native steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from piecework import unicode
+from piecework.engine.compile.normalizers import ANY_OPENING, ANY_TEXT, DOCUMENT_OPENING
 from piecework.engine.compile.tables import class_table, lead_bytes
 from piecework.engine.parts import CLASSIFIER, Part
 from piecework.spec import patterns
-from piecework.spec.steps import Digits, PrefixSpace, Split, Splitter
+from piecework.spec.steps import Metaspace, PrefixSpace, Split, Splitter
+from piecework.stages.char_classes import CharClass, char_classes
+from piecework.unicode.sets import CharSet
 
 _AFTER_SPACE, _AFTER_ANY, _BY_CASE = range(3)
-_ISOLATED, _TOGETHER = 2, 3
 
 
 class _Rules(NamedTuple):
@@ -33,36 +35,44 @@ _SCANNERS = {
 }
 
 
-def splitter_steps(steps: Sequence[Splitter]) -> tuple[int, list[Part]]:
+def splitter_steps(steps: Sequence[Splitter], *, sees_start: bool) -> tuple[int, list[Part]]:
     """How many of the first splitters Python must run, and native steps for the rest.
 
-    The cache sits at the scanner, so that what follows runs only for new words; without one, at the end.
+    `sees_start` is whether the first splitter can tell natively that a text starts at the original's start.
     """
     parts: list[Part] = []
-    cached = False
-    for step in reversed(steps):
-        part = _step(step)
-        if part is None or (cached and part.kind == "CachedWords"):
-            break
-        cached |= part.kind == "CachedWords"
-        parts.insert(0, part)
-    return len(steps) - len(parts), parts if cached else [*parts, Part("CachedWords", None)]
+    for place in reversed(range(len(steps))):
+        more = _steps(steps[place], first=place == 0, sees_start=sees_start)
+        if more is None or sum(part.kind == "CachedWords" for part in more + parts) > 1:
+            return place + 1, parts
+        parts = more + parts
+    return 0, parts
 
 
-def _step(step: Splitter) -> Part | None:
+def _steps(step: Splitter, *, first: bool, sees_start: bool) -> list[Part] | None:
+    if (classes := char_classes(step)) is not None:
+        return [_class_split(classes)]
     match step:
         case Split(pattern, "isolated") if pattern in _SCANNERS:
-            return Part(
-                "CachedWords", Part("PatternScanner", CLASSIFIER, _pattern_classes(), *_SCANNERS[pattern])
-            )
+            scanner = Part("PatternScanner", CLASSIFIER, _pattern_classes(), *_SCANNERS[pattern])
+            return [Part("CachedWords", scanner, False)]
         case PrefixSpace():
-            return Part("Prefix", b" ")
-        case Digits(individual):
-            digits = unicode.ranges("numeric")
-            classes = class_table([(digits, _ISOLATED if individual else _TOGETHER)])
-            return Part("ClassSplit", CLASSIFIER, classes, lead_bytes(digits))
+            return [Part("Prefix", b" ", True, ANY_TEXT)]
+        case Metaspace(marker, prepend, split) if prepend != "first" or (first and sees_start):
+            opening = DOCUMENT_OPENING if prepend == "first" else ANY_OPENING if first else ANY_TEXT
+            return [
+                Part("ReplaceText", b" ", marker.encode(), False),
+                *[Part("Prefix", marker.encode(), True, opening)] * (prepend != "never"),
+                *[_class_split({CharClass.STARTS_WORD: CharSet.of(marker)})] * split,
+            ]
         case _:
             return None
+
+
+def _class_split(classes: Mapping[CharClass, CharSet]) -> Part:
+    ranges = [(members.ranges(), int(kind)) for kind, members in classes.items()]
+    leads = b"".join(lead_bytes(spans) for spans, _ in ranges)
+    return Part("ClassSplit", CLASSIFIER, class_table(ranges), leads)
 
 
 @cache

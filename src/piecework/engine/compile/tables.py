@@ -1,7 +1,7 @@
 """Builders for the general tables in native/base."""
 
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain
 
@@ -9,6 +9,7 @@ from piecework import unicode
 from piecework.engine import _native
 from piecework.engine.parts import Assembler, Part
 from piecework.errors import LimitError
+from piecework.spec.models import MergeBpe, ScoreBpe, Unigram, WordLevel, WordPiece, byte_token
 from piecework.unicode.sets import CharSet
 
 NONE = _native.NONE
@@ -21,18 +22,32 @@ def numbers(values: Iterable[int]) -> bytes:
     return array("I", values).tobytes()
 
 
+def by_id(vocab: Mapping[str, int], encode: Callable[[str], bytes | None] = str.encode) -> list[bytes]:
+    """Each ID's bytes; empty for an ID that has none."""
+    tokens = [b""] * (max(vocab.values(), default=-1) + 1)
+    for token, id in vocab.items():
+        tokens[id] = encode(token) or b""
+    return tokens
+
+
+def fallback(model: MergeBpe | ScoreBpe | Unigram | WordPiece | WordLevel, to_bytes: bool = False) -> Part:
+    byte_ids = (model.vocab.get(byte_token(byte), NONE) for byte in range(256 if to_bytes else 0))
+    fuses = not isinstance(model, MergeBpe) or model.fuse_unknown
+    return Part("Fallback", NONE if model.unknown is None else model.unknown, fuses, numbers(byte_ids))
+
+
 def strings(items: Sequence[bytes]) -> Part:
     offsets = numbers(accumulate(map(len, items), initial=0))
     return Part("Strings", offsets, b"".join(items) + bytes(_READ_AHEAD))
 
 
+def byte_table(values: bytes | bytearray) -> Part:
+    return _in_blocks("CharTable8", bytes(values), 1)
+
+
 def class_table(classes: Iterable[tuple[unicode.Ranges, int]]) -> Part:
     """A byte for each character: that of the last ranges which hold it, or zero."""
-    values = bytearray(unicode.CODE_POINTS)
-    for ranges, value in classes:
-        for start, stop in ranges:
-            values[start:stop] = bytes([value]) * (stop - start)
-    return _in_blocks("CharTable8", bytes(values), 1)
+    return byte_table(unicode.numbered(classes))
 
 
 def flag_table(flags: Mapping[int, CharSet]) -> Part:
@@ -42,7 +57,7 @@ def flag_table(flags: Mapping[int, CharSet]) -> Part:
         with_flag = bytes(value | flag for value in range(256))
         for start, stop in members.ranges():
             values[start:stop] = values[start:stop].translate(with_flag)
-    return _in_blocks("CharTable8", bytes(values), 1)
+    return byte_table(values)
 
 
 def number_table(known: Mapping[str, int], default: int) -> Part:

@@ -1,0 +1,97 @@
+#include "steps/charsmap.hpp"
+
+namespace piecework {
+
+Charsmap::Rule Charsmap::match(const u8* at, const u8* end, bool longest) const {
+  const auto offset = [](u32 unit) { return unit >> 10 << (unit >> 6 & 8); };
+  Rule found{};
+  for (size_t node = units_.empty() ? 0 : offset(units_[0]); at < end && *at;) {
+    node ^= *at;
+    if (node >= units_.size() || (units_[node] & 0x800000FF) != *at++) break;
+    const u32 unit = units_[node];
+    node ^= offset(unit);
+    if (!(unit & 0x100) || node >= units_.size()) continue;
+    const auto start =
+        replacements_.begin() + std::min<size_t>(units_[node] & 0x7FFFFFFF, replacements_.size());
+    found = {at, {start, std::find(start, replacements_.end(), 0)}};
+    if (!longest) break;
+  }
+  return found;
+}
+
+GraphemeCharsmap::GraphemeCharsmap(Charsmap charsmap, CharTable<u8> entries, Table<u8> transitions)
+    : charsmap_(std::move(charsmap)), entries_(std::move(entries)), transitions_(std::move(transitions)) {
+  require(transitions_.size() >= kClasses && transitions_.all_below(transitions_.size() / kClasses * 2),
+          "bad grapheme rules");
+}
+
+void GraphemeCharsmap::run(Text text, Rest rest) const {
+  Rewriter rewriter(text, *rest.scratch);
+  const u8* cluster = text.begin;
+  u8 state = 0, flags = 0;
+  for (const u8* at = text.begin; at < text.end;) {
+    const Char each = *at < 0x80 ? Char{*at, 1} : read_char(at);
+    const u8 entry = entries_[each.point], step = transitions_[state * kClasses + entry % kClasses];
+    if (step & 1) {
+      if (flags & kSuspect) rewrite(cluster, at, rewriter);
+      cluster = at;
+      flags = 0;
+    }
+    state = step / 2;
+    flags |= entry;
+    at += each.size;
+  }
+  if (flags & kSuspect) rewrite(cluster, text.end, rewriter);
+  rest(rewriter.finish());
+}
+
+void GraphemeCharsmap::rewrite(const u8* start, const u8* const end, Rewriter& rewriter) const {
+  const auto replace_whole = [&](const u8* from, const u8* to) {
+    const Charsmap::Rule rule = charsmap_.match(from, to, false);
+    if (rule.end) rewriter.replace(from, to).append(rule.replacement);
+    return rule.end != nullptr;
+  };
+  if (end - start < 6 && replace_whole(start, end)) return;
+  for (const u8* next; start < end; start = next)
+    replace_whole(start, next = std::min(start + char_size(*start), end));
+}
+
+Charsmap::Rule SentencePieceText::next_piece(const u8* at, const u8* end) const {
+  if (const Trie::Match kept = protected_.longest(protected_.root(), at, end); kept.value != kNone) {
+    return {kept.end, {at, kept.end}};
+  }
+  if (const Charsmap::Rule rule = charsmap_.match(at, end, true); rule.end) return rule;
+  const u8* next = std::min(at + char_size(*at), end);
+  return {next, {at, next}};
+}
+
+void SentencePieceText::run(Text text, Rest rest) const {
+  const bool opens = text.opening != Opening::kNothing;
+  const u8* at = text.begin;
+  for (Charsmap::Rule piece; squeeze_ && opens && at < text.end; at = piece.end) {
+    piece = next_piece(at, text.end);
+    if (piece.replacement.size() != 1 || piece.replacement[0] != ' ') break;
+  }
+  if (at == text.end) return;
+
+  Buffer<u8>& out = *rest.scratch;
+  out.cut_to(0);
+  if (space_before_ && opens) out.append(space_);
+  for (bool after_space = squeeze_ && opens; at < text.end;) {
+    auto [end, piece] = next_piece(at, text.end);
+    at = end;
+    while (after_space && !piece.empty() && piece[0] == ' ') piece = piece.subspan(1);
+    if (piece.empty()) continue;
+    for (u8 byte : piece) byte == ' ' ? out.append(space_) : out.push(byte);
+    after_space = squeeze_ && piece.back() == ' ';
+    text.check_growth(out);
+  }
+  while (squeeze_ && out.size() >= space_.size() &&
+         std::ranges::equal(out.from(out.size() - space_.size()), space_)) {
+    out.cut_to(out.size() - space_.size());
+  }
+  if (space_after_) out.append(space_);
+  rest(text.rewritten(out));
+}
+
+}  // namespace piecework

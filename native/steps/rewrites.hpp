@@ -1,0 +1,104 @@
+// Steps that rewrite text in one short loop each. Twins: stages.normalize, and Metaspace in stages.split.
+#pragma once
+
+#include <string.h>
+
+#include "base/table.hpp"
+#include "steps/step.hpp"
+
+namespace piecework {
+
+// Replaces characters one by one.
+class MapChars final : public Step {
+ public:
+  // `places` gives a character's place in `replacements`, or zero if it stays.
+  MapChars(CharTable<u32> places, Strings replacements)
+      : places_(std::move(places)), replacements_(std::move(replacements)) {
+    require(places_.values().all_below(replacements_.size()), "bad character map");
+  }
+
+  void run(Text text, Rest rest) const override {
+    Rewriter rewriter(text, *rest.scratch);
+    for (const u8* at = text.begin; at < text.end;) {
+      const Char each = *at < 0x80 ? Char{*at, 1} : read_char(at);
+      if (const u32 place = places_[each.point])
+        rewriter.replace(at, at + each.size).append(replacements_[place]);
+      at += each.size;
+    }
+    rest(rewriter.finish());
+  }
+
+ private:
+  CharTable<u32> places_;
+  Strings replacements_;
+};
+
+// Puts a marker in front of each text that opens at least `least`, an Opening.
+class Prefix final : public Step {
+ public:
+  Prefix(Table<u8> marker, bool unless_present, u8 least)
+      : marker_(std::move(marker)), unless_present_(unless_present), least_(Opening{least}) {}
+
+  void run(Text text, Rest rest) const override {
+    const bool present =
+        text.size() >= marker_.size() && std::equal(marker_.begin(), marker_.end(), text.begin);
+    if (text.opening < least_ || (present && unless_present_)) return rest(text);
+    Rewriter rewriter(text, *rest.scratch);
+    rewriter.replace(text.begin, text.begin).append(marker_);
+    rest(rewriter.finish());
+  }
+
+ private:
+  Table<u8> marker_;
+  bool unless_present_;
+  Opening least_;
+};
+
+// Removes the characters that the table flags from the ends of a text.
+class Strip final : public Step {
+ public:
+  Strip(CharTable<u8> stripped, bool left, bool right)
+      : stripped_(std::move(stripped)), left_(left), right_(right) {}
+
+  void run(Text text, Rest rest) const override {
+    while (left_ && text.opening != Opening::kNothing && text.begin < text.end && goes(text.begin)) {
+      text.begin = std::min(text.begin + char_size(*text.begin), text.end);
+    }
+    while (right_ && text.begin < text.end && goes(previous_char(text.begin, text.end))) {
+      text.end = previous_char(text.begin, text.end);
+    }
+    rest(text);
+  }
+
+ private:
+  bool goes(const u8* at) const { return stripped_[read_char(at).point]; }
+
+  CharTable<u8> stripped_;
+  bool left_, right_;
+};
+
+// Replaces each occurrence of a string. With `greedy`, a match also takes any repeats of its last byte.
+class ReplaceText final : public Step {
+ public:
+  ReplaceText(Table<u8> needle, Table<u8> replacement, bool greedy)
+      : needle_(std::move(needle)), replacement_(std::move(replacement)), greedy_(greedy) {
+    require(!needle_.empty(), "nothing to replace");
+  }
+
+  void run(Text text, Rest rest) const override {
+    Rewriter rewriter(text, *rest.scratch);
+    const u8* end = text.begin;
+    while (const auto* start =
+               static_cast<const u8*>(memmem(end, text.end - end, needle_.data(), needle_.size()))) {
+      for (end = start + needle_.size(); greedy_ && end < text.end && *end == needle_.back();) ++end;
+      rewriter.replace(start, end).append(replacement_);
+    }
+    rest(rewriter.finish());
+  }
+
+ private:
+  Table<u8> needle_, replacement_;
+  bool greedy_;
+};
+
+}  // namespace piecework

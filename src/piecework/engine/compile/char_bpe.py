@@ -1,0 +1,55 @@
+"""A BPE model on characters to the tables of native/models/char_bpe.hpp."""
+
+from collections.abc import Mapping
+
+from piecework.engine.compile.merges import merges_of
+from piecework.engine.compile.tables import NONE, by_id, fallback, number_table, strings, word_table
+from piecework.engine.parts import Part
+from piecework.spec.models import MergeBpe, ScoreBpe, byte_token
+from piecework.stages.tokens import visible
+
+
+def char_bpe(model: MergeBpe | ScoreBpe) -> Part | None:
+    if isinstance(model, ScoreBpe) and not _merges_by_id(model):
+        return None
+    rules = model if isinstance(model, MergeBpe) else MergeBpe(visible(model.vocab, model.hidden))
+    vocab, prefix, suffix = rules.vocab, rules.prefix, rules.suffix
+    merges = merges_of(model)
+    words = [id for token, id in vocab.items() if token and rules.whole_words]
+    if not prefix and not suffix:
+        tokens = [data.decode() for data in by_id(vocab)]
+        last_pairs = merges.last_pairs(map(len, tokens), (vocab.get(char, NONE) for char in "".join(tokens)))
+        merges = merges.pruned(last_pairs, _stand_ins(model))
+        words = words or list(last_pairs)
+    tables = {
+        affixes: _char_ids(vocab, *affixes)
+        for affixes in {("", ""), (prefix, ""), ("", suffix), (prefix, suffix)}
+    }
+    return Part(
+        "CharBpe",
+        merges.part(),
+        word_table(strings(by_id(vocab)), words),
+        [tables[before, after] for after in ("", suffix) for before in ("", prefix)],
+        prefix.encode(),
+        suffix.encode(),
+        fallback(model, model.byte_fallback),
+    )
+
+
+def _char_ids(vocab: Mapping[str, int], prefix: str, suffix: str) -> Part:
+    size = len(prefix) + 1 + len(suffix)
+    fitting = (
+        token for token in vocab if len(token) == size and token.startswith(prefix) and token.endswith(suffix)
+    )
+    return number_table({token[len(prefix)]: vocab[token] for token in fitting}, NONE)
+
+
+def _stand_ins(model: MergeBpe | ScoreBpe) -> set[int | None]:
+    return {model.unknown, *(model.vocab.get(byte_token(byte)) for byte in range(256) if model.byte_fallback)}
+
+
+def _merges_by_id(model: ScoreBpe) -> bool:
+    """SentencePiece merges spellings. IDs do as well if no merge can involve a character that has none."""
+    vocab = visible(model.vocab, model.hidden)
+    stand_ins = _stand_ins(model)
+    return not model.unused and stand_ins <= set(model.hidden) and set("".join(vocab)) <= vocab.keys()

@@ -1,0 +1,35 @@
+"""A model to the last step of a chain."""
+
+from array import array
+
+from piecework.engine.compile.byte_bpe import byte_bpe
+from piecework.engine.compile.char_bpe import char_bpe
+from piecework.engine.compile.tables import by_id, fallback, strings, trie, word_table
+from piecework.engine.parts import Part
+from piecework.spec.models import MergeBpe, Model, RankBpe, ScoreBpe, Unigram, WordLevel, WordPiece
+from piecework.stages.tokens import visible
+
+_MOST_CHARS = 1 << 32
+
+
+def model_step(model: Model, on_bytes: bool) -> Part | None:
+    """None if it has no kernel. A "ByteBpe" takes raw bytes, so it stands for the SpellBytes before it too."""
+    match model:
+        case RankBpe() | MergeBpe(prefix="", suffix="", byte_fallback=False) if on_bytes:
+            return byte_bpe(model)
+        case MergeBpe() | ScoreBpe():
+            return char_bpe(model)
+        case Unigram():
+            kind, code = ("Unigram32", "f") if model.single_precision else ("Unigram64", "d")
+            scores = array(code, model.scores).tobytes()
+            tokens = trie(by_id(visible(model.vocab, model.hidden)))
+            return Part(kind, tokens, scores, model.unknown_score, fallback(model, model.byte_fallback))
+        case WordPiece(vocab, _, prefix, longest_word):
+            laters = {token[len(prefix) :]: id for token, id in vocab.items() if token.startswith(prefix)}
+            longest = min(longest_word, _MOST_CHARS)
+            return Part("WordPiece", trie(by_id(vocab)), trie(by_id(laters)), longest, fallback(model))
+        case WordLevel(vocab):
+            words = word_table(strings(by_id(vocab)), (id for token, id in vocab.items() if token))
+            return Part("WordLevel", words, fallback(model))
+        case _:
+            return None

@@ -1,0 +1,92 @@
+"""From a rule for a normalizer's output to rules for its input."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from piecework import unicode
+from piecework.spec.patterns import TWO_OR_MORE_SPACES
+from piecework.spec.steps import (
+    GraphemeCharsmap,
+    MapChars,
+    Normalizer,
+    Prepend,
+    Replace,
+    SentencePieceText,
+    Strip,
+    UnicodeForm,
+)
+from piecework.stages import charsmap
+from piecework.stages.cuts.rule import CutRule
+from piecework.unicode import forms
+from piecework.unicode.maps import char_map
+from piecework.unicode.sets import CharSet
+
+
+def before_normalizer(step: Normalizer, rule: CutRule) -> Iterator[CutRule]:
+    match step:
+        case UnicodeForm(form):
+            yield _before_form(form, rule)
+        case MapChars(table):
+            yield through_map(rule, char_map(table))
+        case Prepend():
+            yield rule.without()  # the first part must have something to carry the prefix
+        case Strip():
+            yield rule.without(before=unicode.whitespace())
+        case Replace(pattern, content) if pattern.dialect == "literal" and len(pattern.source) == 1:
+            yield through_map(rule, {pattern.source: content})
+        case Replace(pattern) if pattern.dialect == "literal" and pattern.source:
+            yield rule.without(pattern.source, pattern.source)
+        case Replace(pattern, content) if pattern == TWO_OR_MORE_SPACES:
+            yield rule.without(" ", "" if content and content[0] in rule.after else " ")
+        case GraphemeCharsmap(encoded):
+            yield from _before_graphemes(charsmap.parse(encoded), rule)
+        case SentencePieceText() if step.dummy_space != "after" and step.space[0] in rule.after:
+            table = charsmap.parse(step.charsmap)
+            if " " not in {*"".join(step.protected), *table.first_chars(), *table.later_chars()}:
+                changeable = [" ", *step.space, *table.single_rules(), *table.later_chars()]
+                yield CutRule(rule.without(changeable).before, CharSet.of(" "))
+
+
+def through_map(rule: CutRule, changes: Mapping[str, str]) -> CutRule:
+    """For a step that rewrites each character on its own."""
+
+    def sources(wanted: CharSet, side: int) -> CharSet:
+        has = wanted.tester()
+        found = (char for char, new in changes.items() if new and has(new[side]))
+        return (wanted - CharSet.of(changes)) | CharSet.of(found)
+
+    return CutRule(None if rule.before is None else sources(rule.before, -1), sources(rule.after, 0))
+
+
+def _before_form(form: forms.Form, rule: CutRule) -> CutRule:
+    """A cluster starts after the cut, and neither side's character can turn into one outside its set."""
+    after = rule.after
+    if form.endswith("C"):
+        has = after.tester()
+        bases = {char: unicodedata.normalize("NFD", char)[0] for char in forms.compositions().values()}
+        leaving = {base for char, base in bases.items() if not has(char)}
+        after -= CharSet.of([*leaving, *(char for char, base in bases.items() if base in leaving)])
+    before, after = through_map(CutRule(rule.before, after), _alone(form))
+    attaching = CharSet.of(forms.attaching(form))
+    return CutRule(None if before is None else before - attaching, after - attaching)
+
+
+@cache
+def _alone(form: forms.Form) -> dict[str, str]:
+    return {char: unicodedata.normalize(form, char) for char in forms.changing(form)}
+
+
+def _before_graphemes(table: charsmap.Charsmap, rule: CutRule) -> Iterator[CutRule]:
+    """Only before whitespace, which starts a grapheme unless it follows a prefix or is the LF of a CRLF."""
+    if CharSet.named("grapheme prepend") & CharSet.of(table.first_chars()):
+        return
+    single = table.single_rules()
+    safe = [char for char in "\t\n" if char not in table.later_chars()]
+    safe += [" "] if " " not in table.first_chars() | table.later_chars() else []
+    after = CharSet.of(char for char in safe if (new := single.get(char, char)) and new[0] in rule.after)
+    if rule.before is None:
+        yield CutRule(None, after - CharSet.of("\n"))
+    narrow = rule.without(["\r", "\u200d", *single, *table.later_chars()])
+    extenders = CharSet.named(*(f"grapheme {kind}" for kind in ("spacing", "extend", "linker", "non_joiner")))
+    yield CutRule(narrow.before_chars - extenders, after)

@@ -1,0 +1,82 @@
+"""Cuts in normalized text: where a splitter ends a word, or where a model never joins two characters."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from piecework.spec import Spec
+from piecework.spec.models import MergeBpe, Model, ScoreBpe, byte_token
+from piecework.spec.patterns import name_of
+from piecework.spec.steps import Metaspace, PrefixSpace, SpellBytes, Split, Splitter
+from piecework.stages.char_classes import CharClass, char_classes
+from piecework.stages.cuts.normalizers import through_map
+from piecework.stages.cuts.rule import CutRule
+from piecework.unicode.sets import EVERY, CharSet
+
+
+def word_boundaries(spec: Spec) -> list[CutRule]:
+    rules = list(_model_rules(spec.model))
+    for place, step in reversed(list(enumerate(spec.splitters))):
+        rules = list(_before_splitter(step, rules, spec, first=place == 0))
+    return rules
+
+
+def _before_splitter(
+    step: Splitter, later: Sequence[CutRule], spec: Spec, *, first: bool
+) -> Iterator[CutRule]:
+    if (classes := char_classes(step)) is not None:
+        # Its boundaries depend on two neighbours at most, so it also leaves later steps' cuts exact.
+        for kind, members in classes.items():
+            if kind in (CharClass.REMOVED, CharClass.ISOLATED, CharClass.STARTS_WORD):
+                yield CutRule(None, members)
+            if kind in (CharClass.ISOLATED, CharClass.ENDS_WORD):
+                yield CutRule(members, EVERY)
+        yield from later
+    match step:
+        case Split(pattern, "isolated") if name_of(pattern):
+            # Every well-known pattern ends a word here without looking further, and none looks behind.
+            yield CutRule(CharSet.named("L", "N"), CharSet.named("P", "S", "whitespace") - CharSet.of("'"))
+        case PrefixSpace():  # a part that starts with a space gains none
+            yield from (rule.only_before(CharSet.of(" ")) for rule in later)
+        case SpellBytes() if later and not _joins_anything(spec.model) and spec.splitters[-1] is step:
+            yield CutRule(EVERY, EVERY)
+        case Metaspace(marker, prepend, split) if prepend != "first" or (first and not spec.normalizers):
+            for rule in [CutRule(None, CharSet.of(marker))] * split + list(later):
+                rule = through_map(rule, {" ": marker})
+                if prepend == "never" or (first and rule.before is not None):
+                    yield rule
+                else:
+                    yield rule.only_before(CharSet.of(" " + marker))
+
+
+def _joins_anything(model: Model) -> bool:
+    return not isinstance(model, MergeBpe) or bool(model.merges or model.fuse_unknown)
+
+
+def _model_rules(model: Model) -> Iterator[CutRule]:
+    """Only BPE has any. Unigram's sums are rounded, so its choices depend on all that came before."""
+    if isinstance(model, MergeBpe) and not (model.whole_words or model.prefix or model.suffix):
+        stand_ins = {token for token, id in model.vocab.items() if id == model.unknown}
+        stand_ins.update(map(byte_token, range(256)) if model.byte_fallback else ())
+        if any(left in stand_ins or right in stand_ins for left, right in model.merges):
+            return
+        joined = {(left[-1], right[0]) for left, right in model.merges}
+    elif isinstance(model, ScoreBpe) and not model.unused:
+        hidden = set(model.hidden)
+        joined = {pair for token, id in model.vocab.items() if id not in hidden for pair in pairwise(token)}
+    else:
+        return
+    # A character that is dropped, or fused with other unknowns, lets its neighbours meet.
+    covered = model.byte_fallback and all(byte_token(byte) in model.vocab for byte in range(256))
+    hidden = set(model.hidden if isinstance(model, ScoreBpe) else ())
+    known = CharSet.of(token for token, id in model.vocab.items() if len(token) == 1 and id not in hidden)
+    chars = EVERY if covered else known
+
+    def before(followers: str) -> CutRule:
+        return CutRule(
+            chars - CharSet.of(a for a, b in joined if b in followers), chars & CharSet.of(followers)
+        )
+
+    yield before("▁ ")
+    yield CutRule(chars, chars - CharSet.of(right for _, right in joined))
+    yield CutRule(chars - CharSet.of(left for left, _ in joined), chars)
+    yield before(".,:;!?()[]{}\"'*/=<>")
