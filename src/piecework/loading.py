@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from piecework import catalog, engine
 from piecework.catalog import Source
+from piecework.errors import InputError
 from piecework.files import StrPath
+from piecework.formats.kinds import SETTINGS
 from piecework.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -28,13 +32,17 @@ def load(
     Whatever has been fetched once loads without the network.
 
     `revision` picks a branch, tag or commit of a hub repository. `offline` forbids downloads. `pattern` is
-    the split pattern, by name or as a regex, for files that do not record theirs.
+    the split pattern, by name or as a regex, for files that do not record theirs. `lowercase` says whether a
+    vocab.txt is for lowercased text.
     """
+    if lowercase is not None and not isinstance(lowercase, bool):
+        raise InputError(f"lowercase={lowercase!r:.60} must be True or False; pass one, or leave it out")
     found = catalog.locate(source, revision=revision, offline=offline)
     if found.kind == "builtin":
         from piecework.catalog.builtins import builtin_spec
 
-        return Tokenizer(engine.from_spec(builtin_spec(found.name, pattern=pattern), "built-in"), found.name)
+        spec = builtin_spec(found.name, pattern=pattern, lowercase=lowercase)
+        return Tokenizer(engine.from_spec(spec, "built-in"), found.name)
 
     def read(contents: list[bytes]) -> tuple[Spec, str]:
         from piecework.formats.detect import read_files
@@ -47,8 +55,27 @@ def load(
             lowercase=lowercase,
         )
 
-    runner = engine.from_files(found.files, (pattern, found.encoding, lowercase), read)
+    # The contents' hashes do not show which settings file is which.
+    settings = [name for name in map(os.path.basename, found.files[1:]) if name in SETTINGS]
+    options = (pattern, found.encoding, lowercase, settings)
+    runner = engine.from_files(found.files, options, read, catalog.read_tokenizer_part)
     return Tokenizer(runner, found.name, found.files)
+
+
+def from_pieces(pieces: Iterable[str] | Mapping[str, int], *, unknown: str | None = None) -> Tokenizer:
+    """Make a tokenizer from a list of pieces, or from a dict of piece to ID. The fewest pieces win.
+
+    Text that the pieces cannot cover is an error, unless `unknown` names a token to stand for each run of
+    it. That token gets the next ID if it is not among the pieces.
+
+    >>> from_pieces(["c", "a", "t", "!"]).encode("cat!")
+    [0, 1, 2, 3]
+    >>> from_pieces(["c", "a", "t", "!", "cat"]).encode("cat!")
+    [4, 3]
+    """
+    from piecework.formats.piece_list import read_piece_list
+
+    return Tokenizer(engine.from_spec(read_piece_list(pieces, unknown), "list of pieces"), "pieces")
 
 
 def fetch(name: str, *, revision: str | None = None, from_file: StrPath | None = None) -> Source:

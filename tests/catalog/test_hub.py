@@ -68,6 +68,7 @@ def test_a_deleted_file_is_downloaded_again(hub):
 
 
 def test_the_token_goes_to_the_hub_but_not_to_its_file_store(hub, openai_host):
+    hub.publish(REPO, {"README.md": b""})
     openai_host.files["/blob"] = TOKENIZER_JSON
     hub.answers[MAIN_FILE] = (302, {"Location": f"{openai_host.url}/blob"}, b"")
     assert contents(catalog.locate(REPO)) == [TOKENIZER_JSON]
@@ -164,3 +165,28 @@ def test_a_full_disk_leaves_nothing(hub, cached_files, full_disk, room):
 def test_a_repository_cannot_be_installed_from_a_file():
     with pytest.raises(InputError, match="only those have a hash to check"):
         piecework.fetch("gpt2", from_file="tokenizer.json")
+
+
+SETTINGS = {"tokenizer_config.json": b'{"eos_token": "<end>", "do_lower_case": true}'}
+
+
+def test_settings_come_with_the_tokenizer(hub):
+    hub.publish(REPO, {"vocab.txt": b"[UNK]\na\n", **SETTINGS})
+    for offline in (False, True):
+        assert piecework.load(REPO, offline=offline).encode("A<end>", parse_special=True) == [1, 2]
+
+
+def test_settings_are_taken_from_the_cache_of_huggingface_hub_too(tmp_path):
+    folder = write_files(tmp_path / "huggingface/models--acme--model", {"refs/main": COMMIT.encode()})
+    write_files(folder / "snapshots" / COMMIT, {"tokenizer.json": TOKENIZER_JSON, **SETTINGS})
+    assert piecework.load(REPO, offline=True).special_tokens == {"<end>": 258}
+
+
+def test_nothing_is_kept_if_the_settings_do_not_arrive(hub, cached_files):
+    hub.publish(REPO, {"tokenizer.json": TOKENIZER_JSON, "tokenizer_config.json": b"<html>"})
+    with pytest.raises(FormatError, match=r"tokenizer_config\.json in acme/model"):
+        catalog.locate(REPO)
+    hub.answers[f"/{REPO}/resolve/main/tokenizer_config.json"] = (500, {}, b"")
+    with pytest.raises(DownloadError, match="HTTP 500"):
+        catalog.locate(REPO)
+    assert cached_files() == []

@@ -5,8 +5,8 @@ import pytest
 from support.tiny_files import MERGES_TXT, PAIR, RANKS, TOKENIZER_JSON, VOCAB_JSON, write_files
 
 from piecework import catalog
-from piecework.catalog.local import MAX_FILE_BYTES
 from piecework.errors import FormatError, InputError, LimitError, NotFoundError
+from piecework.formats.kinds import MAX_FILE_BYTES
 
 CLUTTER = {"config.json": b'{"model_type": "gpt2"}', "added_tokens.json": b'{"<x>": 9}', "weights": bytes(99)}
 
@@ -29,7 +29,7 @@ def found(source, files):
     ],
 )
 def test_a_folder_gives_its_best_files(files, chosen):
-    assert found(".", files | CLUTTER) == chosen
+    assert found(".", files | CLUTTER) == [*chosen, "added_tokens.json"]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,10 @@ def test_a_folder_gives_its_best_files(files, chosen):
 )
 def test_half_of_a_pair_finds_its_own_other_half(source, chosen):
     mine = {f"my-{name}": data for name, data in PAIR.items()}
-    assert found(source, PAIR | mine | {"encoder.json": VOCAB_JSON, "vocab.bpe": MERGES_TXT}) == chosen
+    assert found(source, PAIR | mine | {"encoder.json": VOCAB_JSON, "vocab.bpe": MERGES_TXT}) == [
+        *chosen,
+        "added_tokens.json",
+    ]
 
 
 def test_a_renamed_half_finds_the_other_by_content():

@@ -71,6 +71,12 @@ def runs(reference):
     return [*moderate, " " * 1_000_000 + "x"]
 
 
+def drift(reference):
+    """Near ties after ever more text. SentencePiece's sum loses precision as it grows, and then restarts."""
+    line = "no 88888, 0000000 or ........ in 1111111 aaaaaaa ------- "
+    return [line * count for count in (1, 2, 10, 100, 3000)]
+
+
 def udhr(reference):
     return [path.read_text("utf-8") for path in sorted(DATA.part("udhr").glob("*.txt"))]
 
@@ -87,7 +93,7 @@ def _corpus(name):
         return [json.loads(line)["text"] for line in lines]
 
 
-QUICK = {"class-edges": class_edges, "mixtures": mixtures}
+QUICK = {"class-edges": class_edges, "mixtures": mixtures, "drift": drift}
 """What `make test` runs: small, and with nothing to download."""
 
 INPUTS = {

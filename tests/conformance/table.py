@@ -3,12 +3,13 @@
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from fetch_data import ensure
 from support.data import DATA, vocab_file
 from support.makers import LLAMA3, LLAMA4, QWEN
-from support.references import Reference, Tiktoken, Tokenizers
+from support.references import Reference, SentencePiece, Tekken, Tiktoken, Tokenizers
 
 
 @dataclass(frozen=True)
@@ -71,4 +72,14 @@ ROWS = {
     "llama3": ranked(LLAMA3),
     "llama4": ranked(LLAMA4),
     "qwen": ranked(QWEN),
+    "tekken": published("tekken/tekken.json", Tekken),
+    "bert": published("bert-base-uncased/tokenizer.json"),
+    "bert-txt": published("bert-base-uncased/vocab.txt", partial(Tokenizers.vocab_txt, lowercase=True)),
+    "mbert": published("bert-base-multilingual-cased/tokenizer.json"),
+    "t5": published("t5-small/tokenizer.json"),
+    "t5-model": published("t5-small/spiece.model", SentencePiece),
+    "xlm-r": published("xlm-roberta-base/tokenizer.json"),
+    "xlm-r-model": published("xlm-roberta-base/sentencepiece.bpe.model", SentencePiece),
+    "mistral-v1": published("mistral-v1/tokenizer.model", SentencePiece),
+    "mistral-v3": published("mistral-v3/tokenizer.model", SentencePiece),
 }

@@ -49,6 +49,24 @@ TRAPS = {
     "words around the length limits": [
         c * n for c in "aé" for n in (15, 16, 17, 99, 100, 101, 255, 256, 257)
     ],
+    "charsmaps go by grapheme, or by the longest rule": [
+        *("\uff21\u0301 \uff76\uff9e \uff8a\uff9f", "\u1100\u1161\u11a8 \u3131\u314f", "a\r\nb"),
+        *("\ufdfa \u3300 \u2026 ™ ½", "\u00a8 a\u00a8b \u00b4\u00b4", "\x01a b", "a\x01 \x02 b\x03"),
+    ],
+    "spaces and their marker": [
+        "  a  b  ",
+        "▁",
+        "a▁",
+        "a ▁ ",
+        "▁▁a",
+        " ▁a",
+        "\u3000a\u3000\u3000b\xa0",
+        "\ta",
+    ],
+    "unknowns fuse, or fall back to bytes": ["a\U00040000\U00040001b \U00040000 \U00040001", "<0x41><0xE2>"],
+    "a model can spell a special token": ["＜/s＞ ＜unk＞ ［CLS］ [cls]", "<\x01/s> <pad ><s >"],
+    "a word is unknown as a whole": ["hello\U00020000 hello\u0378 unaffable\u2603s", "##ing a##b #"],
+    "marks are stripped by class": ["कि किं ก็ a\u20dd a\u1df6 Ǆ ẞ"],
     "indentation": [f"a\n{' ' * n}b" for n in (1, 2, 3, 23, 24, 25, 26, 49, 63, 64, 65)],
 }
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.data import vocab_file
 from support.tiny_files import DOCUMENT, MERGES_TXT, RANKS, TOKENIZER_JSON, VOCAB, VOCAB_JSON
 
-from piecework.errors import FormatError, InputError, PieceworkError, UnsupportedError
+from piecework.errors import FormatError, InputError, PieceworkError
 from piecework.formats.detect import read_files
 from piecework.formats.kinds import BOM, sniff
 from piecework.formats.source import File
@@ -73,26 +73,16 @@ def test_a_foreign_file_is_named_for_what_it_is(data, cause):
 
 
 @pytest.mark.parametrize(
-    ("data", "what"),
-    [
-        (b"GGUF\x03\0\0\0", "GGUF"),
-        (b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02", "SentencePiece"),
-        (b"[PAD]\n[UNK]\nthe\n", "WordPiece"),
-        (b'{"config": {}, "vocab": []}', "Tekken"),
-    ],
-)
-def test_other_tokenizer_formats_are_refused_by_name(data, what):
-    with pytest.raises(UnsupportedError, match=what):
-        read(data)
-
-
-@pytest.mark.parametrize(
     ("file", "kind"),
     [
         ("gpt2/tokenizer.json", "tokenizer.json"),
         ("gpt2/vocab.json", "vocab.json"),
         ("gpt2/merges.txt", "merges.txt"),
         ("llama3/tokenizer.model", "tiktoken ranks"),
+        ("mistral-v1/tokenizer.model", "SentencePiece"),
+        ("t5-small/spiece.model", "SentencePiece"),
+        ("bert-base-uncased/vocab.txt", "vocab.txt"),
+        ("tekken/tekken.json", "tekken.json"),
     ],
 )
 def test_published_files_are_recognised(file, kind):

@@ -12,7 +12,7 @@ from piecework.formats.known_ranks import KNOWN, recognise
 from piecework.formats.rank_file import read_encoding, read_rank_file
 from piecework.formats.source import File
 from piecework.formats.split_option import split_for
-from piecework.spec import Framing, Slot
+from piecework.spec import Framing, Roles, Slot
 from piecework.spec.patterns import NAMED
 from piecework.spec.steps import Split
 
@@ -108,3 +108,11 @@ def test_an_empty_token_keeps_its_id():
 def test_every_single_byte_is_needed():
     with pytest.raises(FormatError, match="lacks 1 of the 256 single bytes, first 0x41"):
         read(RANKS.replace(b"QQ== 65\n", b""))
+
+
+@pytest.mark.parametrize(
+    ("file", "roles"),
+    [("r50k_base.tiktoken", Roles(eos=50256)), ("llama3/tokenizer.model", Roles(128000, 128001, 128004))],
+)
+def test_a_published_file_has_its_roles(file, roles):
+    assert read_rank_file(File(file, vocab_file(file).read_bytes()), pattern=None).roles == roles

@@ -5,7 +5,9 @@ Nothing here imports piecework. To add a library, subclass `Reference`.
 
 import base64
 import hashlib
+import json
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from functools import cached_property
 from importlib.metadata import version
@@ -69,6 +71,18 @@ class Reference(ABC):
         """The positions of the texts whose IDs `parse_special` might change."""
         return [at for at, text in enumerate(texts) if self._openings.search(text)]
 
+    def _parts(self, text, parse_special):
+        """(start, text, ID) of each special token in the text, and (start, text, None) of each gap."""
+        at = 0
+        for number, part in enumerate(self._finder.split(text) if parse_special else [text]):
+            if part:
+                yield at, part, self.special[part] if number % 2 else None
+            at += len(part)
+
+    @cached_property
+    def _finder(self):
+        return re.compile(f"({'|'.join(map(re.escape, sorted(self.special, key=len, reverse=True)))})")
+
     @cached_property
     def _openings(self):
         return re.compile("|".join({re.escape(token[:4]) for token in self.special}) or "(?!)")
@@ -77,9 +91,9 @@ class Reference(ABC):
 class Tokenizers(Reference):
     """A tokenizer.json in Hugging Face's tokenizers."""
 
-    def __init__(self, path):
+    def __init__(self, path, tokenizer=None):
         self.key = f"tokenizers {version('tokenizers')} {sha256(path.read_bytes())}"
-        self._tokenizer = tokenizers.Tokenizer.from_file(str(path))
+        self._tokenizer = tokenizer or tokenizers.Tokenizer.from_file(str(path))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         added = self._tokenizer.get_added_tokens_decoder()
@@ -90,6 +104,29 @@ class Tokenizers(Reference):
             token.special and token.normalized for token in added.values()
         )
         self._missing_bytes = self._find_missing_bytes()
+        self._plain = self._tokenizer
+        if isinstance(self._tokenizer.model, tokenizers.models.Unigram):
+            self._plain = self._without_special_pieces()
+            self.key += " without special pieces"
+
+    @classmethod
+    def vocab_txt(cls, path, *, lowercase):
+        reference = cls(path, tokenizers.BertWordPieceTokenizer(str(path), lowercase=lowercase)._tokenizer)
+        reference.key += f" lowercase={lowercase}"
+        return reference
+
+    def _without_special_pieces(self):
+        """A Unigram model would spell `</s>` out of plain text. No word has a space, so these never match."""
+        document = json.loads(self._tokenizer.to_str())
+        for id, entry in enumerate(document["model"]["vocab"]):
+            if entry[0] in self.special and id != document["model"]["unk_id"]:
+                entry[0] = f" {id} "
+        return tokenizers.Tokenizer.from_str(json.dumps(document))
+
+    def _for(self, parse_special):
+        tokenizer = self._tokenizer if parse_special else self._plain
+        tokenizer.encode_special_tokens = not parse_special
+        return tokenizer
 
     def _find_missing_bytes(self):
         if not isinstance(self._tokenizer.decoder, tokenizers.decoders.ByteLevel):
@@ -98,8 +135,8 @@ class Tokenizers(Reference):
         return {byte for letter, byte in byte_alphabet().items() if model.token_to_id(letter) is None}
 
     def encode_batch(self, texts, *, add_special=False, parse_special=False):
-        self._tokenizer.encode_special_tokens = not parse_special
-        return [row.ids for row in self._tokenizer.encode_batch_fast(texts, add_special_tokens=add_special)]
+        rows = self._for(parse_special).encode_batch_fast(texts, add_special_tokens=add_special)
+        return [row.ids for row in rows]
 
     def decode(self, ids, *, skip_special=False):
         return self._tokenizer.decode(ids, skip_special_tokens=skip_special)
@@ -112,10 +149,26 @@ class Tokenizers(Reference):
         normalizer = self._tokenizer.normalizer
         if isinstance(normalizer, tokenizers.normalizers.NFC) and normalizer.normalize_str(text) != text:
             return None
-        self._tokenizer.encode_special_tokens = not parse_special
-        return self._tokenizer.encode(text, add_special_tokens=add_special).offsets
+        if isinstance(normalizer, tokenizers.normalizers.Precompiled) and self._misaligns(
+            text, parse_special
+        ):
+            return None
+        return self._for(parse_special).encode(text, add_special_tokens=add_special).offsets
+
+    def _misaligns(self, text, parse_special):
+        """A charsmap places a rewritten grapheme on its first character, and a deletion at the start of a
+        fragment moves all that follows.
+        """
+        rewrite = self._tokenizer.normalizer.normalize_str
+        if rewrite(text) != "".join(map(rewrite, text)):
+            return True
+        return any(not rewrite(part[0]) for _, part, _ in self._parts(text, parse_special))
 
     def may_hold_special(self, texts):
+        if self._plain is not self._tokenizer:  # its model can also spell one out of normalized text
+            firsts = {token[0] for token in self.special}
+            normalized = (unicodedata.normalize("NFKD", text) for text in texts)
+            return [at for at, text in enumerate(normalized) if any(first in text for first in firsts)]
         return list(range(len(texts))) if self._normalizes_special else super().may_hold_special(texts)
 
 
@@ -158,20 +211,132 @@ class Tiktoken(Reference):
         try:
             return self._encoding.encode(text, disallowed_special=())
         except ValueError:
-            # A huge run overflows the stack of tiktoken's regex engine. On ASCII, `regex` can stand in.
-            if not text.isascii():
-                raise
-            words = regex.findall(self._pattern, text)
-            return [id for word in words for id in self._encoding._encode_single_piece(word)]
+            return _word_by_word(self._encoding, self._pattern, text)
 
     def decode(self, ids, *, skip_special=False):
         return self._encoding.decode([id for id in ids if not (skip_special and id in self._special_ids)])
 
     def spans(self, text, *, add_special=False, parse_special=False):
         tokens = self._encoding.decode_tokens_bytes(self.encode(text, parse_special=parse_special))
-        if b"".join(tokens) != text.encode():  # it keeps no record of where it dropped unmatched text
-            return None
-        owner = [at for at, character in enumerate(text) for _ in character.encode()]
-        edges = accumulate(map(len, tokens), initial=0)
-        framing = [(0, 0)] * len(self._before) if add_special else []
-        return framing + [(owner[start], owner[end - 1] + 1) for start, end in pairwise(edges)]
+        return _spans_of_bytes(text, tokens, len(self._before) if add_special else 0)
+
+
+def _word_by_word(encoding, pattern, text):
+    """A huge run overflows the stack of tiktoken's regex engine. On ASCII, `regex` can stand in."""
+    assert text.isascii(), "tiktoken failed on a text that `regex` might split otherwise"
+    return [id for word in regex.findall(pattern, text) for id in encoding._encode_single_piece(word)]
+
+
+def _spans_of_bytes(text, tokens, framing):
+    if b"".join(tokens) != text.encode():  # tiktoken keeps no record of where it dropped unmatched text
+        return None
+    owner = [at for at, character in enumerate(text) for _ in character.encode()]
+    edges = accumulate(map(len, tokens), initial=0)
+    return [(0, 0)] * framing + [(owner[start], owner[end - 1] + 1) for start, end in pairwise(edges)]
+
+
+class Tekken(Reference):
+    """A tekken.json in mistral-common."""
+
+    def __init__(self, path):
+        from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy
+        from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+
+        self.key = f"mistral-common {version('mistral-common')} {sha256(path.read_bytes())}"
+        self._tekken = Tekkenizer.from_file(path)
+        self._keep = SpecialTokenPolicy.KEEP
+        self.added = self.special = {
+            self._tekken.id_to_piece(id): id for id in sorted(self._tekken.special_ids)
+        }
+        self.ids = list(range(self._tekken.n_words))
+
+    def encode_batch(self, texts, *, add_special=False, parse_special=False):
+        rows = [[self._tekken.bos_id] if add_special else [] for _ in texts]
+        for row, text in zip(rows, texts, strict=True):
+            for _, part, id in self._parts(text, parse_special):
+                row += self._encode(part) if id is None else [id]
+        return rows
+
+    def _encode(self, text):
+        try:
+            return self._tekken.encode(text, bos=False, eos=False)
+        except ValueError:
+            encoding = self._tekken._model
+            return [id + len(self.special) for id in _word_by_word(encoding, encoding._pat_str, text)]
+
+    def decode(self, ids, *, skip_special=False):
+        return self._tekken.decode(
+            [id for id in ids if not (skip_special and id < len(self.special))], self._keep
+        )
+
+    def spans(self, text, *, add_special=False, parse_special=False):
+        ids = self.encode(text, parse_special=parse_special)
+        tokens = [self._tekken.id_to_byte_piece(id, self._keep) for id in ids]
+        return _spans_of_bytes(text, tokens, int(add_special))
+
+
+class SentencePiece(Reference):
+    """A .model file in sentencepiece. It is framed with its BOS, or if it has none, with its EOS."""
+
+    def __init__(self, path):
+        import sentencepiece
+
+        self.key = f"sentencepiece {version('sentencepiece')} {sha256(path.read_bytes())}"
+        self._model = model = sentencepiece.SentencePieceProcessor(model_file=str(path))
+        self.ids = list(range(len(model)))
+        self.special = {
+            model.id_to_piece(id): id for id in self.ids if model.is_control(id) or model.is_unknown(id)
+        }
+        message = sentencepiece_message(path.read_bytes())
+        pieces, self._dummy_prefix = message.pieces, message.normalizer_spec.add_dummy_prefix
+        defined = {each.piece: id for id, each in enumerate(pieces) if each.type == each.USER_DEFINED}
+        self.added = self.special | defined
+        bos, eos = model.bos_id(), model.eos_id()
+        self._before, self._after = [bos] * (bos >= 0), [eos] * (bos < 0 <= eos)
+
+    def encode_batch(self, texts, *, add_special=False, parse_special=False):
+        rows = [[] for _ in texts]
+        for row, text in zip(rows, texts, strict=True):
+            for _, part, id in self._parts(text, parse_special):
+                row += self._model.encode(part) if id is None else [id]
+        return [self._before + row + self._after for row in rows] if add_special else rows
+
+    def decode(self, ids, *, skip_special=False):
+        if skip_special:
+            return self._model.decode([id for id in ids if self._model.id_to_piece(id) not in self.special])
+        # It has no way to show control pieces, so they go where it says that they were.
+        pieces = self._model.decode(list(ids), return_type="proto").pieces if len(ids) else ()
+        return "".join(each.piece if self._model.is_control(each.id) else each.surface for each in pieces)
+
+    def spans(self, text, *, add_special=False, parse_special=False):
+        spans = []
+        for at, part, id in self._parts(text, parse_special):
+            placed = self._place(part) if id is None else [(0, len(part))]
+            spans += [(at + start, at + end) for start, end in placed]
+        return [(0, 0)] * len(self._before) + spans + [(0, 0)] * len(self._after) if add_special else spans
+
+    def _place(self, text):
+        """sentencepiece's own spans tile the text: of the tokens that share a character all but the last get
+        nothing, and what it drops counts towards the token before. So each end is found from its alignment.
+        """
+        model = self._model
+        normalized, origins = model.normalize(text, with_offsets=True)
+        following = dict(pairwise(sorted({*origins, len(text)})))
+        origin_of_byte = [at for char, at in zip(normalized, origins, strict=False) for _ in char.encode()]
+        placed = model.encode(text, return_type="offset_mapping")
+        done = 0
+        for id, piece, (start, _) in zip(placed["ids"], placed["pieces"], placed["offsets"], strict=True):
+            done += 1 if model.is_byte(id) else len(piece.encode())
+            if self._dummy_prefix and done == len(piece.encode()) == len("▁".encode()):
+                yield start, start + 1  # it stands for no text, and goes with the first character
+                continue
+            last = origin_of_byte[done - 1]
+            rewrites = [model.normalize(text[last:end]) for end in range(last + 1, following[last] + 1)]
+            yield start, last + 1 + rewrites.index(rewrites[-1])
+
+
+def sentencepiece_message(data=b""):
+    """A .model file, parsed with sentencepiece's own description of it."""
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    return ModelProto.FromString(data)

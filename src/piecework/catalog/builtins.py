@@ -1,17 +1,20 @@
 """The tokenizers that need no files. Their IDs never change."""
 
 from piecework.errors import InputError
-from piecework.spec import AddedToken, Framing, Slot, Spec
+from piecework.spec import AddedToken, Framing, Roles, Slot, Spec
 from piecework.spec.alphabet import ALPHABET
 from piecework.spec.decoders import ReadBytes
 from piecework.spec.models import MergeBpe
 from piecework.spec.steps import SpellBytes
 
 
-def builtin_spec(name: str, *, pattern: str | None) -> Spec:
+def builtin_spec(name: str, *, pattern: str | None, lowercase: bool | None = None) -> Spec:
     """`name` is one of `catalog.BUILTINS`."""
-    if pattern is not None:
-        raise InputError(f"pattern={pattern!r} cannot apply to {name!r}: a built-in is fixed; leave it out")
+    for option, value in (("pattern", pattern), ("lowercase", lowercase)):
+        if value is not None:
+            raise InputError(
+                f"{option}={value!r} cannot apply to {name!r}: a built-in is fixed; leave it out"
+            )
     return _BUILDERS[name]()
 
 
@@ -36,6 +39,7 @@ def _byt5() -> Spec:
         splitters=(SpellBytes(),),
         framing=Framing((Slot(), end), (Slot(), end, Slot(second=True), end)),
         decoders=(ReadBytes(),),
+        roles=Roles(eos=markers[1].id, pad=markers[0].id),
     )
 
 

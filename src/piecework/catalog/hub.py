@@ -6,9 +6,10 @@ ours: `hf_hub_download` retries a dead host for minutes, and its time-outs canno
 
 from piecework.catalog import hub_cache, transfer
 from piecework.catalog.layouts import LAYOUTS, Layout
-from piecework.catalog.local import MAX_FILE_BYTES
 from piecework.errors import DownloadError, NotFoundError, PieceworkError
-from piecework.formats.kinds import READABLE, kind_of
+from piecework.formats.json_fields import parse_json
+from piecework.formats.kinds import MAX_FILE_BYTES, READABLE, SETTINGS, kind_of
+from piecework.formats.source import File
 from piecework.version import __version__
 
 _PATIENCE_SECONDS = 10
@@ -29,7 +30,7 @@ def download(repo: str, revision: str | None, *, offline: bool) -> tuple[str, ..
         raise _switched_off(repo, revision, "downloads are off")
     for layout in LAYOUTS:
         if files := _read_layout(repo, revision, layout):
-            return hub_cache.keep(repo, revision, files)
+            return hub_cache.keep(repo, revision, files | _read_settings(repo, revision))
     raise NotFoundError(
         f"{_label(repo, revision)} has no tokenizer that Piecework reads; name a repository with {READABLE}, "
         "such as the model's base"
@@ -68,6 +69,15 @@ def _read_layout(repo: str, revision: str | None, layout: Layout) -> dict[str, b
         # Or else a proxy's log-in page would be kept for good.
         kind_of(data, f"{name} in {_label(repo, revision)}")
         files[name] = data
+    return files
+
+
+def _read_settings(repo: str, revision: str | None) -> dict[str, bytes]:
+    files = {}
+    for name in SETTINGS:
+        if (data := read_file(repo, revision, name)) is not None:
+            parse_json(File(f"{name} in {_label(repo, revision)}", data))
+            files[name] = data
     return files
 
 

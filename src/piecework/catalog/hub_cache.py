@@ -6,7 +6,7 @@ revision a record that lists one set. The record is written last, so a set is se
 
 import os
 
-from piecework.catalog.layouts import LAYOUTS
+from piecework.catalog.layouts import LAYOUTS, settings_in
 from piecework.errors import InputError
 from piecework.files import cache_folder, replacing
 
@@ -94,7 +94,7 @@ def _in_shared_cache(repo: str, revision: str) -> tuple[str, ...]:
     for layout in LAYOUTS:
         paths = tuple(os.path.join(folder, "snapshots", commit, name) for name in layout)
         if all(map(os.path.isfile, paths)):
-            return paths
+            return paths + settings_in(os.path.join(folder, "snapshots", commit))
         # That cache may hold part of a repository, so a lesser layout counts only if the better are absent.
         if not any(os.path.exists(os.path.join(folder, ".no_exist", commit, name)) for name in layout):
             break

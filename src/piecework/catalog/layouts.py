@@ -3,7 +3,9 @@
 Names only say where to look in a folder or a repository. What a file is, its content decides.
 """
 
-from piecework.formats.kinds import Kind
+import os
+
+from piecework.formats.kinds import SETTINGS, Kind
 
 Layout = tuple[str, ...]
 """Paths within the folder, main file first."""
@@ -13,14 +15,26 @@ LAYOUTS: tuple[Layout, ...] = (
     ("vocab.json", "merges.txt"),
     ("encoder.json", "vocab.bpe"),
     ("tokenizer.model",),
+    ("spiece.model",),
+    ("tekken.json",),
+    ("vocab.txt",),
     ("original/tokenizer.model",),
     ("tiktoken.model",),
     ("qwen.tiktoken",),
 )
+"""sentencepiece.bpe.model is left out: the models that have one, such as XLM-R, renumber its pieces."""
 
 KIND_SETS: tuple[tuple[Kind, ...], ...] = (
     ("tokenizer.json",),
     ("vocab.json", "merges.txt"),
+    ("SentencePiece",),
+    ("tekken.json",),
     ("tiktoken ranks",),
+    ("GGUF",),
+    ("vocab.txt",),
 )
 """The same choice by content, for files that have been renamed."""
+
+
+def settings_in(folder: str) -> tuple[str, ...]:
+    return tuple(filter(os.path.isfile, (os.path.join(folder, name) for name in SETTINGS)))

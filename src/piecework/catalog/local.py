@@ -6,12 +6,9 @@ Reads only the first bytes of a file, so that model weights are refused without 
 import os
 import stat
 
-from piecework.catalog.layouts import KIND_SETS, LAYOUTS
+from piecework.catalog.layouts import KIND_SETS, LAYOUTS, settings_in
 from piecework.errors import FileAccessError, FormatError, InputError, LimitError, NotFoundError
-from piecework.formats.kinds import HEAD_BYTES, READABLE, Kind, kind_of, sniff
-
-MAX_FILE_BYTES = 2**29
-"""Over ten times the largest published tokenizer file. Readers hold a whole file in memory."""
+from piecework.formats.kinds import HEAD_BYTES, MAX_FILE_BYTES, READABLE, SETTINGS, Kind, kind_of, sniff
 
 
 def find_files(given: str) -> tuple[str, ...]:
@@ -21,12 +18,28 @@ def find_files(given: str) -> tuple[str, ...]:
         files = _in_folder(path)
         for file in files:
             _checked_kind(file)
-        return files
+        return files + settings_in(path)
     if not os.path.exists(path):
         raise _missing(given, path)
     kind = _checked_kind(path)
+    if kind == "vocab.txt":  # it does not even say whether text is lowercased
+        return (path, *settings_in(os.path.dirname(path)))
     kinds = next((kinds for kinds in KIND_SETS if kind in kinds), (kind,))
     return tuple(path if wanted == kind else _companion(path, kind, wanted) for wanted in kinds)
+
+
+def read_tokenizer_part(path: str) -> bytes:
+    """The whole of a file, or of a GGUF file only the metadata."""
+    try:
+        with open(path, "rb") as file:
+            if file.peek(4).startswith(b"GGUF"):
+                from piecework.formats.gguf.metadata import metadata_bytes
+
+                return metadata_bytes(file.read, path)
+            _check_size(path, os.fstat(file.fileno()).st_size)
+            return file.read()
+    except OSError as error:
+        raise _unreadable(path, error) from error
 
 
 def _checked_kind(path: str) -> Kind:
@@ -37,12 +50,16 @@ def _checked_kind(path: str) -> Kind:
         kind = kind_of(_head(path), path)
     except OSError as error:
         raise _unreadable(path, error) from error
-    if status.st_size > MAX_FILE_BYTES:
-        raise LimitError(
-            f"{path} has {status.st_size:,} bytes, but a tokenizer file has at most {MAX_FILE_BYTES:,}; "
-            f"pass {READABLE}"
-        )
+    if kind != "GGUF":
+        _check_size(path, status.st_size)
     return kind
+
+
+def _check_size(path: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise LimitError(
+            f"{path} has {size:,} bytes, but a tokenizer file has at most {MAX_FILE_BYTES:,}; pass {READABLE}"
+        )
 
 
 def _head(path: str) -> bytes:
@@ -87,7 +104,7 @@ def _survey(folder: str) -> dict[Kind, list[str]]:
         except OSError:
             continue
         # transformers' added_tokens.json has the shape of a vocabulary, but holds only the extra tokens.
-        if isinstance(kind, str) and os.path.basename(path) != "added_tokens.json":
+        if isinstance(kind, str) and os.path.basename(path) not in SETTINGS:
             by_kind.setdefault(kind, []).append(path)
     return by_kind
 

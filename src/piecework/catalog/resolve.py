@@ -17,7 +17,7 @@ BUILTINS = ("bytes", "byt5")
 DEFAULT = "bytes"
 
 _HUB_ALIASES = {"gpt2": openai.GPT2_REPO, "gpt-2": openai.GPT2_REPO}
-_FILE_SUFFIXES = (".json", ".txt", ".tiktoken", ".model", ".bpe")
+_FILE_SUFFIXES = (".json", ".txt", ".tiktoken", ".model", ".bpe", ".gguf")
 
 # Likeness to one of our names, as difflib measures it. The hub's few IDs without an owner, such as `gpt2-xl`,
 # all fall below the first, so a name that reaches it is a slip and not worth a request.

@@ -81,6 +81,9 @@ def _with_load_options(command: Callback, help: str) -> Callback:
         click.option(
             "--pattern", metavar="NAME|REGEX", help="The split pattern, for a file that records none."
         ),
+        click.option(
+            "--lowercase/--no-lowercase", default=None, help="Whether a vocab.txt is for lowercased text."
+        ),
     ]
     for option in reversed(options):
         command = option(command)
@@ -89,7 +92,7 @@ def _with_load_options(command: Callback, help: str) -> Callback:
 
 def _load(out: Output, sources: tuple[str, ...], given: dict[str, Any]) -> dict[str, Tokenizer]:
     """Takes the options for loading out of `given`."""
-    how = {name: given.pop(name) for name in ("revision", "offline", "pattern")}
+    how = {name: given.pop(name) for name in ("revision", "offline", "pattern", "lowercase")}
     if not sources:
         out.preface(f"using '{catalog.DEFAULT}', which is no model's tokenizer; choose one, as in -t gpt-4o")
     return {source: load(source, **how) for source in sources or [catalog.DEFAULT]}

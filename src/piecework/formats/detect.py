@@ -1,16 +1,23 @@
-"""Hand files to the reader that their content calls for. Names and suffixes decide nothing."""
+"""Hand files to the reader that their content calls for.
+
+Names decide nothing, except that a model's settings files, which follow its tokenizer's own, go by theirs.
+"""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from piecework.errors import FormatError, InputError
+from piecework.formats.gguf import read_gguf
 from piecework.formats.json_fields import parse_json
-from piecework.formats.kinds import READABLE, Foreign, Kind, kind_of, unsupported
+from piecework.formats.kinds import READABLE, SETTINGS, Foreign, Kind, kind_of
 from piecework.formats.rank_file import read_encoding, read_rank_file
 from piecework.formats.sentencepiece import read_sentencepiece
+from piecework.formats.settings import Settings, apply_settings
 from piecework.formats.source import File
+from piecework.formats.tekken import read_tekken
 from piecework.formats.tokenizer_json import read_tokenizer_json
 from piecework.formats.vocab_merges import read_vocab_merges
 from piecework.formats.vocab_txt import read_vocab_txt
@@ -34,6 +41,17 @@ class _Part(NamedTuple):
     document: dict[str, Any]
 
 
+class _Job(NamedTuple):
+    parts: list[_Part]
+    settings: Settings
+    pattern: str | None
+    lowercase: bool | None
+
+    @property
+    def file(self) -> File:
+        return self.parts[0].file
+
+
 def read_files(
     files: list[File], *, pattern: str | None, encoding: str | None, lowercase: bool | None = None
 ) -> tuple[Spec, str]:
@@ -42,60 +60,75 @@ def read_files(
     `encoding` is the OpenAI encoding that they must be, and whose special tokens apply.
     """
     if encoding is not None:
+        _check_options("tiktoken ranks", files[0].name, pattern, lowercase)
         return read_encoding(files[0], encoding, pattern=pattern), "tiktoken ranks"
-    parts = [_recognise(file) for file in files]
+    extras = [file for file in files[1:] if os.path.basename(file.name) in SETTINGS]
+    parts = [_recognise(file) for file in files if file not in extras]
     kinds = tuple(part.kind for part in parts)
-    if kinds == ("SentencePiece",):
-        return read_sentencepiece(files[0]), "SentencePiece"
-    if kinds == ("vocab.txt",):
-        return read_vocab_txt(files[0], lowercase=lowercase), "vocab.txt"
     if kinds not in _READERS:
         found = " and ".join(f"{part.file.name} is a {part.kind} file" for part in parts)
         raise FormatError(f"{found}, which is not a whole tokenizer; pass {READABLE}")
-    return _READERS[kinds](parts, pattern), " + ".join(kinds)
+    _check_options(kinds[0], files[0].name, pattern, lowercase)
+    settings = Settings(extras)
+    spec = _READERS[kinds](_Job(parts, settings, pattern, lowercase))
+    if extras and kinds[0] not in ("GGUF", "tekken.json"):  # their references read nothing else
+        spec = apply_settings(spec, kinds[0], settings)
+    return spec, " + ".join(kinds)
+
+
+def _check_options(kind: Kind, name: str, pattern: str | None, lowercase: bool | None) -> None:
+    if pattern is not None and kind not in ("vocab.json", "tiktoken ranks"):
+        reason = "is split as BERT splits" if kind == "vocab.txt" else "records its own splitting"
+        raise InputError(f"pattern={pattern!r} cannot apply to {name}: a {kind} file {reason}; leave it out")
+    if lowercase is not None and kind != "vocab.txt":
+        raise InputError(
+            f"lowercase={lowercase} cannot apply to {name}: only a vocab.txt leaves that open; leave it out"
+        )
 
 
 def _recognise(file: File) -> _Part:
     kind = kind_of(file.data, file.name)
-    if kind not in ("tokenizer.json", "vocab.json", "other JSON"):
+    if kind not in ("tokenizer.json", "vocab.json", "tekken.json", "other JSON"):
         return _Part(kind, file, {})
     document = parse_json(file)
     if not isinstance(document, dict):
         raise Foreign("is JSON, but not an object").refusal(file.name)
-    if kind == "other JSON" and not isinstance(document.get("model"), dict):
-        raise _foreign_json(document).refusal(file.name)
-    return _Part("tokenizer.json" if kind == "other JSON" else kind, file, document)
+    return _Part(_json_kind(document, file.name) if kind == "other JSON" else kind, file, document)
 
 
-def _foreign_json(document: dict[str, Any]) -> Foreign:
+def _json_kind(document: dict[str, Any], name: str) -> Kind:
+    if isinstance(document.get("model"), dict):
+        return "tokenizer.json"
     if "config" in document and isinstance(document.get("vocab"), list):
-        return unsupported("a Tekken tokenizer")
+        return "tekken.json"
     if _CONFIG_KEYS & document.keys():
-        return Foreign("holds a model's settings, not its vocabulary", "pass the folder that it is in")
-    return Foreign('is JSON with neither a "model" object nor an ID for each token')
+        foreign = Foreign("holds a model's settings, not its vocabulary", "pass the folder that it is in")
+    else:
+        foreign = Foreign('is JSON with neither a "model" object nor an ID for each token')
+    raise foreign.refusal(name)
 
 
-def _tokenizer_json(parts: list[_Part], pattern: str | None) -> Spec:
-    name = parts[0].file.name
-    if pattern is not None:
-        raise InputError(
-            f"pattern={pattern!r} cannot apply to {name}: a tokenizer.json records its own splitting; "
-            "leave it out"
-        )
-    return read_tokenizer_json(parts[0].document, name)
+def _vocab_merges(job: _Job) -> Spec:
+    vocab, merges = job.parts
+    return read_vocab_merges(vocab.document, vocab.file.name, merges.file, pattern=job.pattern)
 
 
-def _vocab_merges(parts: list[_Part], pattern: str | None) -> Spec:
-    vocab, merges = parts
-    return read_vocab_merges(vocab.document, vocab.file.name, merges.file, pattern=pattern)
+def _vocab_txt(job: _Job) -> Spec:
+    config = job.settings.config
+    return read_vocab_txt(
+        job.file,
+        lowercase=config.optional("do_lower_case", bool) if job.lowercase is None else job.lowercase,
+        strip_accents=config.optional("strip_accents", bool),
+        pad_chinese=config.get("tokenize_chinese_chars", bool, True),
+    )
 
 
-def _ranks(parts: list[_Part], pattern: str | None) -> Spec:
-    return read_rank_file(parts[0].file, pattern=pattern)
-
-
-_READERS: dict[tuple[Kind, ...], Callable[[list[_Part], str | None], Spec]] = {
-    ("tokenizer.json",): _tokenizer_json,
+_READERS: dict[tuple[Kind, ...], Callable[[_Job], Spec]] = {
+    ("tokenizer.json",): lambda job: read_tokenizer_json(job.parts[0].document, job.file.name),
     ("vocab.json", "merges.txt"): _vocab_merges,
-    ("tiktoken ranks",): _ranks,
+    ("tiktoken ranks",): lambda job: read_rank_file(job.file, pattern=job.pattern),
+    ("SentencePiece",): lambda job: read_sentencepiece(job.file),
+    ("vocab.txt",): _vocab_txt,
+    ("tekken.json",): lambda job: read_tekken(job.parts[0].document, job.file.name),
+    ("GGUF",): lambda job: read_gguf(job.file),
 }

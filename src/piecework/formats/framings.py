@@ -16,3 +16,8 @@ def each_text(before: int | None, after: int | None = None) -> Framing:
 def bert(cls: int, sep: int) -> Framing:
     single = (Slot(cls), Slot(), Slot(sep))
     return Framing(single, (*single, Slot(second=True, type_id=1), Slot(sep, type_id=1)))
+
+
+def roberta(cls: int, sep: int) -> Framing:
+    single = (Slot(cls), Slot(), Slot(sep))
+    return Framing(single, (*single, Slot(sep), Slot(second=True), Slot(sep)))

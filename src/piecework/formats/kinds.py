@@ -6,7 +6,7 @@ that its reader still has to check.
 
 from typing import Literal, NamedTuple
 
-from piecework.errors import FormatError, PieceworkError, UnsupportedError
+from piecework.errors import FormatError
 
 Kind = Literal[
     "tokenizer.json",
@@ -21,6 +21,15 @@ Kind = Literal[
 ]
 """Only parsing can place the last: it may be a tokenizer.json in an unusual order, or a config."""
 
+CONFIG, ADDED_TOKENS, SPECIAL_TOKENS = SETTINGS = (
+    "tokenizer_config.json",
+    "added_tokens.json",
+    "special_tokens_map.json",
+)
+"""The files in which a model's folder adds to its tokenizer. Only their names tell them apart."""
+
+MAX_FILE_BYTES = 2**29
+"""Over ten times the largest published tokenizer file. Readers hold a whole file in memory."""
 HEAD_BYTES = 4096
 BOM = b"\xef\xbb\xbf"
 DAMAGED = "the file is damaged or cut short, so download or export it again"
@@ -37,16 +46,9 @@ class Foreign(NamedTuple):
 
     cause: str
     remedy: str = f"pass {READABLE}"
-    error: type[PieceworkError] = FormatError
 
-    def refusal(self, name: str) -> PieceworkError:
-        return self.error(f"{name} {self.cause}; {self.remedy}")
-
-
-def unsupported(what: str) -> Foreign:
-    return Foreign(
-        f"is {what}, which Piecework cannot read", "pass the model's tokenizer.json", UnsupportedError
-    )
+    def refusal(self, name: str) -> FormatError:
+        return FormatError(f"{name} {self.cause}; {self.remedy}")
 
 
 def kind_of(data: bytes, name: str) -> Kind:
@@ -84,6 +86,8 @@ def _json_kind(squeezed: bytes) -> Kind:
     # A vocabulary would escape these quotes, so none of its tokens can pass for a key.
     if b'"added_tokens":[' in squeezed or b'"model":{"type":' in squeezed:
         return "tokenizer.json"
+    if b'"default_num_special_tokens":' in squeezed and b'"config":{' in squeezed:
+        return "tekken.json"
     # A vocabulary has only whole numbers for values, where a config soon has a string, a list or a flag.
     members = squeezed.replace(b"\\\\", b"_").replace(b'\\"', b"_").split(b'"')
     values = members[2::2] if squeezed.endswith(b"}") else members[2:-1:2]  # the last may be cut off
@@ -93,7 +97,7 @@ def _json_kind(squeezed: bytes) -> Kind:
 
 
 def _starts_with_piece(head: bytes) -> bool:
-    """A protobuf field that opens with a short string, which the tag of a score, a type or a piece follows."""
+    """A protobuf field that opens with a short string, followed by a score, a type or another piece."""
     if len(head) < 4 or not head[0] == head[2] == 0x0A or not head[3] + 2 <= head[1] < 0x80:
         return False
     tag = head[4 + head[3] : 5 + head[3]]
@@ -102,7 +106,7 @@ def _starts_with_piece(head: bytes) -> bool:
 
 def _binary_format(head: bytes) -> Kind | Foreign | None:
     if head.startswith(b"GGUF"):
-        return unsupported("a GGUF file")
+        return "GGUF"
     if _starts_with_piece(head):
         return "SentencePiece"
     if head[5:10] == b'\0\0\0{"':

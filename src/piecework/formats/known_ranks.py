@@ -16,7 +16,10 @@ class Known(NamedTuple):
     """A key of `spec.patterns.NAMED`."""
     special_tokens: Callable[[], dict[str, int]]
     bos: str | None = None
-    """The special token that `add_special` puts before each text."""
+    eos: str = "endoftext"
+    pad: str | None = None
+    """These three name special tokens, without their `<|` and `|>`."""
+    adds_bos: bool = False
 
 
 def digest(data: bytes) -> str:
@@ -112,14 +115,16 @@ _LLAMA3 = "82e9d31979e92ab929cd544440f129d9ecd797b69e327f80f17e1c50d5551b55"
 _LLAMA4 = "d0bdbaf59b0762c8c807617e2d8ea51420eb1b1de266df2495be755c8e0ed6ed"
 _QWEN = "b2b1b8dfb5cc5f024bafc373121c6aba3f66f9a5a0269e243470a1de16a33186"
 
+_LLAMA_ENDS = ("begin_of_text", "end_of_text")
+
 KNOWN = {
     "r50k_base": Known(_R50K, "gpt2", _gpt3),
     "p50k_base": Known(_P50K, "gpt2", _gpt3),
     "p50k_edit": Known(_P50K, "gpt2", _p50k_edit),
     "cl100k_base": Known(_CL100K, "cl100k", _cl100k),
     "o200k_base": Known(_O200K, "o200k", _o200k),
-    "o200k_harmony": Known(_O200K, "o200k", _harmony),
-    "llama3": Known(_LLAMA3, "llama3", _llama3, bos="<|begin_of_text|>"),
-    "llama4": Known(_LLAMA4, "o200k", _llama4, bos="<|begin_of_text|>"),
+    "o200k_harmony": Known(_O200K, "o200k", _harmony, bos="startoftext"),
+    "llama3": Known(_LLAMA3, "llama3", _llama3, *_LLAMA_ENDS, pad="finetune_right_pad_id", adds_bos=True),
+    "llama4": Known(_LLAMA4, "o200k", _llama4, *_LLAMA_ENDS, pad="finetune_right_pad", adds_bos=True),
     "qwen": Known(_QWEN, "qwen", _qwen),
 }

@@ -8,11 +8,12 @@ from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable
 
 from piecework.errors import FormatError, InputError
+from piecework.formats.framings import each_text
 from piecework.formats.kinds import BOM, DAMAGED
 from piecework.formats.known_ranks import KNOWN, Known, digest, recognise
 from piecework.formats.source import File
 from piecework.formats.split_option import PATTERN_NAMES, split_for
-from piecework.spec import MAX_ID, AddedToken, Framing, Slot, Spec
+from piecework.spec import MAX_ID, AddedToken, Roles, Spec
 from piecework.spec.alphabet import ALPHABET, spell
 from piecework.spec.decoders import ReadBytes
 from piecework.spec.models import RankBpe
@@ -51,18 +52,15 @@ def write_ranks(tokens: Iterable[tuple[int, bytes]]) -> bytes:
 def _known_spec(file: File, known: Known, pattern: str | None) -> Spec:
     split = split_for(known.pattern if pattern is None else pattern)
     special = known.special_tokens()
+    roles = Roles(*(special[f"<|{word}|>"] if word else None for word in (known.bos, known.eos, known.pad)))
     return Spec(
         RankBpe(_read_vocab(file)),
         added=tuple(AddedToken(text, id) for text, id in special.items()),
         splitters=(split, SpellBytes()),
-        framing=_starting_with(special[known.bos]) if known.bos else Framing(),
+        framing=each_text(roles.bos if known.adds_bos else None),
         decoders=(ReadBytes(),),
+        roles=roles,
     )
-
-
-def _starting_with(bos: int) -> Framing:
-    single = (Slot(bos), Slot())
-    return Framing(single, (*single, Slot(bos, type_id=1), Slot(second=True, type_id=1)))
 
 
 def _read_vocab(file: File) -> dict[str, int]:

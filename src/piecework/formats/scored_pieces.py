@@ -1,14 +1,16 @@
 """A list of pieces, each with a score and a type, as SentencePiece and GGUF files both hold."""
 
-import math
-import struct
+from array import array
+from base64 import b64encode
 from collections.abc import Sequence
 
 from piecework.errors import FormatError
+from piecework.formats.checks import MAX_SCORE
 from piecework.formats.json_fields import brief
 from piecework.formats.kinds import DAMAGED
 from piecework.formats.sentencepiece_proto import BYTE, NORMAL
 from piecework.spec import MAX_ID
+from piecework.stages import charsmap
 
 MARKER = "▁"
 UNKNOWN_PENALTY = 10.0
@@ -29,12 +31,14 @@ class Pieces:
                 f"{name} has {len(texts):,} pieces, but {len(scores):,} scores and {len(types):,} types; "
                 f"{DAMAGED}"
             )
-        for id, (score, kind) in enumerate(zip(scores, types, strict=True)):
-            if not math.isfinite(score):
-                raise self.error(id, f"has the score {score}, which must be finite")
+        self.vocab = {text: id for id, text in enumerate(texts)}
+        for id, (text, score, kind) in enumerate(zip(texts, scores, types, strict=True)):
+            if self.vocab[text] != id:
+                raise self.error(id, f"appears again as piece {self.vocab[text]}")
+            if not abs(score) <= MAX_SCORE:
+                raise self.error(id, f"has the score {score}, which must be a finite 32-bit number")
             if not NORMAL <= kind <= BYTE:
                 raise self.error(id, f"has the type {kind}, which must be from {NORMAL} to {BYTE}")
-        self.vocab = {text: id for id, text in enumerate(texts)}
 
     def of_type(self, *types: int) -> tuple[int, ...]:
         return tuple(id for id, kind in enumerate(self.types) if kind in types)
@@ -46,6 +50,16 @@ class Pieces:
         return FormatError(f"{self.name}: piece {id} ({brief(self.texts[id])}) {rule}; {DAMAGED}")
 
 
+def checked_charsmap(data: bytes, name: str) -> str:
+    """A table of normalization rules, in base64 as a Spec holds it."""
+    table = b64encode(data).decode()
+    try:
+        charsmap.parse(table)
+    except FormatError as error:
+        raise FormatError(f"{name}: {error}") from error
+    return table
+
+
 def single(number: float) -> float:
     """The nearest 32-bit float."""
-    return float(struct.unpack("f", struct.pack("f", number))[0])
+    return array("f", [number])[0]

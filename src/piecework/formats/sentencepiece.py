@@ -5,7 +5,6 @@ puts BOS first, as Llama and Mistral do, or in a model without one puts EOS last
 """
 
 import re
-from base64 import b64encode
 from itertools import groupby
 from typing import Any
 
@@ -13,7 +12,7 @@ from piecework.errors import FormatError, UnsupportedError
 from piecework.formats import framings
 from piecework.formats import sentencepiece_proto as proto
 from piecework.formats.kinds import DAMAGED
-from piecework.formats.scored_pieces import MARKER, UNKNOWN_PENALTY, Pieces, single
+from piecework.formats.scored_pieces import MARKER, UNKNOWN_PENALTY, Pieces, checked_charsmap, single
 from piecework.formats.sentencepiece_proto import BYTE, CONTROL, NORMAL, UNKNOWN, UNUSED, USER_DEFINED
 from piecework.formats.source import File
 from piecework.spec import AddedToken, Roles, Spec
@@ -50,11 +49,6 @@ def read_sentencepiece(file: File) -> Spec:
         decoders=(ReadSentencePieces(rules.add_dummy_prefix or squeezes, squeezes, trainer.unk_surface),),
         roles=roles,
     )
-
-
-def checked_charsmap(data: bytes, name: str) -> str:
-    """The table in base64, as a Spec holds it."""
-    return b64encode(data).decode()
 
 
 def _parse(file: File) -> Any:
@@ -110,8 +104,6 @@ def _read_pieces(message: Any, name: str) -> Pieces:
             raise pieces.error(id, "is not UTF-8")
         if not 0 < len(text.encode()) < _PIECE_BYTES_LIMIT or "\0" in text:
             raise pieces.error(id, f"must have 1 to {_PIECE_BYTES_LIMIT - 1:,} bytes, none of them zero")
-        if pieces.vocab[text] != id:
-            raise pieces.error(id, f"appears again as piece {pieces.vocab[text]}")
     if (unknowns := len(pieces.of_type(UNKNOWN))) != 1:
         raise FormatError(f"{name} has {unknowns} unknown pieces, but needs exactly one; {DAMAGED}")
     fallback = message.trainer_spec.byte_fallback

@@ -19,5 +19,10 @@ def split_for(pattern: str) -> Split:
         near = difflib.get_close_matches(pattern.lower(), NAMED, n=1, cutoff=0.5)
         remedy = f"did you mean {near[0]!r}?" if near else f"pass a regex or one of {PATTERN_NAMES}"
         raise InputError(f"pattern={pattern!r} is not the name of a split pattern; {remedy}")
-    regex = canonical(Pattern(pattern, "tiktoken"))
+    return split_by_regex(pattern)
+
+
+def split_by_regex(source: str) -> Split:
+    """As in tiktoken, text that the regex does not match is dropped."""
+    regex = canonical(Pattern(source, "tiktoken"))
     return Split(regex) if name_of(regex) else Split(regex, "removed", invert=True)

@@ -79,5 +79,5 @@ def _is_uncased(vocab: Mapping[str, int], name: str) -> bool:
         return True
     raise InputError(
         f"{name} does not record whether text is lowercased, and its tokens leave that open; pass "
-        "lowercase=True or False (--lowercase or --no-lowercase), or the folder with its tokenizer_config.json"
+        "lowercase=True or False (--lowercase, --no-lowercase), or put its tokenizer_config.json beside it"
     )

@@ -1,0 +1,100 @@
+"""The three files in which transformers keeps a tokenizer's settings, merged as it merges them.
+
+tokenizer_config.json comes first. Only if it has no "added_tokens_decoder" do the two older files count.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from piecework.formats.checks import check_id
+from piecework.formats.json_fields import Fields, brief, parse_json
+from piecework.formats.kinds import ADDED_TOKENS, CONFIG, SPECIAL_TOKENS
+from piecework.formats.source import File
+from piecework.spec import AddedToken
+
+_JOBS = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
+NO_ID = -1
+
+
+class Listed(NamedTuple):
+    token: AddedToken
+    """With the ID that the file states, or `NO_ID`."""
+    source: Fields
+
+
+class Settings:
+    def __init__(self, files: Iterable[File]) -> None:
+        found = {os.path.basename(file.name): file for file in files}
+        self.config = _parsed(found.get(CONFIG))
+        self.is_old = "added_tokens_decoder" not in self.config.raw
+        sources = [self.config, _parsed(found.get(SPECIAL_TOKENS))] if self.is_old else [self.config]
+        self.named = _read_named(sources)
+        """The tokens that have a job, under keys such as "eos_token"."""
+        self.extra = _read_extra(sources)
+        """The other special tokens."""
+        self.numbered = sorted(self._read_numbered(found.get(ADDED_TOKENS)), key=lambda each: each.token.id)
+        """The tokens that come with an ID."""
+
+    @property
+    def tokenizer_class(self) -> str:
+        """Such as "Llama"; empty for the classes that are no model's own."""
+        name = self.config.get("tokenizer_class", str, "").removesuffix("Fast").removesuffix("Tokenizer")
+        return "" if name in ("PreTrained", "TokenizersBackend") else name
+
+    def _read_numbered(self, old_file: File | None) -> Iterator[Listed]:
+        if not self.is_old:
+            decoder = self.config.optional_child("added_tokens_decoder")
+            for key in decoder.raw if decoder else ():
+                entry = self.config.child("added_tokens_decoder").child(key)
+                id = int(key) if key.isascii() and key.isdigit() and len(key) < 20 else key
+                yield _token(entry, check_id(id, entry.get("content", str), entry.file), special=False)
+            return
+        special = {each.token.text for each in (*self.named.values(), *self.extra)}
+        ids = _parsed(old_file)
+        for text, id in ids.raw.items():
+            entry = Fields({"content": text}, ids.file)
+            yield _token(entry, check_id(id, text, ids.file), special=text in special)
+
+
+def _parsed(file: File | None) -> Fields:
+    return Fields(parse_json(file), file.name) if file else Fields({}, CONFIG)
+
+
+def _read_named(sources: list[Fields]) -> dict[str, Listed]:
+    named: dict[str, Listed | None] = dict.fromkeys(_JOBS)
+    for source in sources:
+        for key, value in source.raw.items():
+            if key in _JOBS or (key.endswith("_token") and isinstance(value, str)):
+                named[key] = None if value is None else _special(value, source, key)
+        if isinstance(own := source.raw.get("extra_special_tokens"), dict):
+            named |= {key: _special(value, source, brief(key)) for key, value in own.items()}
+    return {key: listed for key, listed in named.items() if listed}
+
+
+def _read_extra(sources: list[Fields]) -> list[Listed]:
+    extra = []
+    for source in sources:
+        for key in ("extra_special_tokens", "additional_special_tokens"):
+            values = [] if isinstance(source.raw.get(key), dict) else source.get(key, list, [])
+            extra += [_special(value, source, f"{key}[{at}]") for at, value in enumerate(values)]
+    return extra
+
+
+def _special(value: Any, source: Fields, path: str) -> Listed:
+    described = value if isinstance(value, dict) else {"content": value}
+    return _token(Fields(described | {"special": True}, source.file, path), NO_ID, special=True)
+
+
+def _token(entry: Fields, id: int, *, special: bool) -> Listed:
+    special = entry.get("special", bool, special)
+    token = AddedToken(
+        entry.get("content", str),
+        id,
+        special=special,
+        normalized=entry.get("normalized", bool, not special),
+        lstrip=entry.get("lstrip", bool, False),
+        rstrip=entry.get("rstrip", bool, False),
+        single_word=entry.get("single_word", bool, False),
+    )
+    return Listed(token, entry)

@@ -1,0 +1,79 @@
+"""Add the tokens of a model's settings to a Spec, numbering them as transformers does.
+
+A token that the Spec has keeps its ID. A new one gets the next, whatever ID is stated, except that a rank
+file's added tokens may leave gaps, and that a token may take over a placeholder's ID.
+"""
+
+from dataclasses import replace
+
+from piecework.formats.checks import check_id
+from piecework.formats.json_fields import brief
+from piecework.formats.kinds import Kind
+from piecework.formats.settings.files import NO_ID, Listed, Settings
+from piecework.spec import AddedToken, Roles, Spec
+
+
+def with_tokens(spec: Spec, kind: Kind, settings: Settings) -> Spec:
+    tokens = _Tokens(spec, kind)
+    named = {listed.token.text for listed in settings.named.values()}
+    for listed in settings.numbered:
+        known = tokens.added.get(listed.token.text)
+        if kind == "tokenizer.json" and known and (settings.is_old or known == listed.token):
+            continue
+        tokens.add(listed, special=listed.token.text in named)
+    for listed in (*settings.named.values(), *settings.extra):
+        if listed.token.text not in tokens.added:
+            tokens.add(listed, special=True)
+
+    def role(key: str, default: int | None) -> int | None:
+        token = tokens.added.get(settings.named[key].token.text) if key in settings.named else None
+        return token.id if token else default
+
+    old = spec.roles
+    roles = Roles(role("bos_token", old.bos), role("eos_token", old.eos), role("pad_token", old.pad))
+    return replace(spec, added=tuple(tokens.added.values()), roles=roles)
+
+
+class _Tokens:
+    def __init__(self, spec: Spec, kind: Kind) -> None:
+        self.added = {token.text: token for token in spec.added}
+        self._vocab, self._kind = spec.model.vocab, kind
+        self._taken = {*self._vocab.values(), *(token.id for token in spec.added)}
+        self._next_id = max(self._taken, default=-1) + 1
+        # A tokenizer.json names its tokens itself. Other files have spare ones, which fine-tuning renames.
+        spare = () if kind == "tokenizer.json" else spec.added
+        self._placeholders = {token.id: token.text for token in spare if token.special}
+        # Normalizing a token would give it the model's dummy space.
+        self._as_written = kind == "SentencePiece"
+
+    def add(self, listed: Listed, *, special: bool) -> None:
+        token = listed.token
+        if not token.text:
+            return
+        known = self.added.get(token.text)
+        self.added[token.text] = replace(
+            token,
+            id=self._id(listed, known),
+            special=special
+            or token.special
+            or bool(known and known.special and self._kind == "tokenizer.json"),
+            normalized=token.normalized and not self._as_written,
+        )
+
+    def _id(self, listed: Listed, known: AddedToken | None) -> int:
+        text, stated = listed.token.text, listed.token.id
+        id = known.id if known else self._vocab.get(text)
+        if id is None and stated in self._placeholders:
+            self.added.pop(self._placeholders.pop(stated), None)
+            return stated
+        if id is None:
+            keeps_gaps = self._kind == "tiktoken ranks" and stated != NO_ID and stated not in self._taken
+            id = stated if keeps_gaps else check_id(self._next_id, text, listed.source.file)
+            self._taken.add(id)
+            self._next_id = max(self._next_id, id + 1)
+        elif self._kind == "SentencePiece" and stated not in (NO_ID, id):
+            raise listed.source.unsupported(
+                f"a model that renumbers its SentencePiece file, as {brief(text)} from {id} to {stated}"
+            )
+        self._placeholders.pop(id, None)
+        return id

@@ -1,0 +1,210 @@
+"""GGUF files of our own, and llama.cpp's test vectors if there is a folder of them."""
+
+import math
+import os
+import struct
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.data import vocab_file
+from support.gguf_files import write_gguf
+from support.references import sentencepiece_message
+from support.tiny_files import VOCAB
+
+import piecework
+from piecework import catalog
+from piecework.errors import FormatError, LimitError, PieceworkError, UnsupportedError
+from piecework.formats.detect import read_files
+from piecework.formats.gguf.pre_tokenizers import PRE_TOKENIZERS
+from piecework.formats.source import File
+from piecework.spec import Roles
+
+VECTORS = Path(os.environ.get("PIECEWORK_GGUF_VECTORS") or Path(__file__).parents[3] / "shared" / "gguf")
+
+BPE = {"model": "gpt2", "pre": "gpt-2", "tokens": list(VOCAB), "merges": ["a b", "ab c"]}
+SPM = {
+    "model": "llama",
+    "tokens": ["<unk>", "<s>", "</s>", "▁", "a", "b", "ab", "▁a", "<u>"],
+    "scores": [0.0, 0.0, 0.0, -1.0, -1.0, -1.0, -2.0, -3.0, 0.0],
+    "token_type": [2, 3, 3, 1, 1, 1, 1, 1, 4],
+}
+
+if NAMES := sorted(path.stem for path in VECTORS.glob("*.gguf.inp")):
+
+    @pytest.mark.parametrize("name", NAMES)
+    def test_the_vectors_of_llama_cpp(name, kernel):
+        texts = (VECTORS / f"{name}.inp").read_bytes().decode().split("\n__ggml_vocab_test__\n")
+        lines = (VECTORS / f"{name}.out").read_text().split("\n")
+        tokenizer = piecework.load(VECTORS / name)
+        for text, line in zip(texts, lines, strict=True):
+            assert tokenizer.encode(text) == list(map(int, line.split())), ascii(text)
+
+
+@pytest.fixture
+def write(tmp_path):
+    return lambda base, **changes: write_gguf(tmp_path / "some.gguf", **base | changes)
+
+
+def read(data):
+    return read_files([File("some.gguf", data)], pattern=None, encoding=None)[0]
+
+
+@pytest.mark.parametrize("big_endian", [False, True])
+def test_spm_prefixes_each_gap_and_starts_with_bos(write, big_endian, kernel):
+    path = write(SPM, big_endian=big_endian)
+    tokenizer = piecework.load(path)
+    assert tokenizer.encode("ab a<u>a</s>", add_special=True, parse_special=True) == [1, 3, 6, 7, 8, 7, 2]
+    assert tokenizer.decode([3, 6, 7]) == "ab a"
+    assert read(path.read_bytes()).roles == Roles(bos=1, eos=2)
+
+
+@pytest.mark.parametrize(
+    ("changes", "ids"),
+    [
+        ({"add_space_prefix": False}, [1, 7, 8, 4]),
+        ({"metaspace__prepend_scheme": "first"}, [1, 7, 8, 4]),
+        ({"add_bos_token": False, "add_eos_token": True}, [3, 7, 8, 7, 2]),
+        ({"bos_token_id": 2}, [2, 3, 7, 8, 7]),
+        ({"bos_token_id": 2**32 - 1}, [1, 3, 7, 8, 7]),
+    ],
+)
+def test_spm_follows_the_settings(write, changes, ids):
+    assert piecework.load(write(SPM, **changes)).encode(" a<u>a", add_special=True) == ids
+
+
+def test_some_names_change_how_tokens_match(write):
+    assert piecework.load(write(SPM, name="Phi-3 mini")).encode("<u>  a") == [8, 7]
+    tokens = [*VOCAB, "<|im_end|>", "<|fim_prefix|>", "<|channel|>"]
+    tokenizer = piecework.load(write(BPE, tokens=tokens, token_type=[1] * 258 + [1, 4, 3]))
+    assert tokenizer.special_tokens == {"<|im_end|>": 258, "<|fim_prefix|>": 259}
+    assert tokenizer.encode("<|channel|>") == [260]
+
+
+@pytest.mark.parametrize("pre", PRE_TOKENIZERS)
+def test_every_pre_tokenizer_keeps_all_the_text(write, pre):
+    tokenizer = piecework.load(write(BPE, pre=pre))
+    text = "abc It's 12345, ÉCOLE\u3000中文 $~\r\n\n  x\u0301 "
+    assert (tokenizer.encode(text)[0], tokenizer.decode(tokenizer.encode(text))) == (257, text)
+
+
+@pytest.mark.parametrize(
+    ("pre", "words"),
+    [
+        ("gpt-2", ["aB", "ĠÃīCO", "Ġ12345", "!"]),
+        ("llama-bpe", ["aB", "ĠÃīCO", "Ġ", "123", "45", "!"]),
+        ("qwen2", ["aB", "ĠÃīCO", "Ġ", *"12345", "!"]),
+        ("falcon", ["aB", "ĠÃīCO", "Ġ", "123", "45", "!"]),
+        ("gpt-4o", ["a", "B", "ĠÃī", "CO", "Ġ", "123", "45", "!"]),
+    ],
+)
+def test_a_name_decides_the_split(write, pre, words):
+    text = "".join(words)
+    runs = [text[start:end] for end in range(len(text) + 1) for start in range(end - 1)]
+    merges = [f"{run[:cut]} {run[cut:]}" for run in runs for cut in range(1, len(run))]
+    tokenizer = piecework.load(write(BPE, pre=pre, tokens=[*VOCAB, *runs], merges=merges))
+    assert [piece.token for piece in tokenizer.pieces("aB ÉCO 12345!")] == words
+
+
+def test_bpe_takes_a_merge_at_its_first_rank_and_whole_words_by_name(write):
+    entries = BPE | {"tokens": [*VOCAB, "bc"], "merges": ["a b", "b c", "a b"], "bos_token_id": 0}
+    assert piecework.load(write(entries)).encode("abc", add_special=True) == [256, 99]
+    assert piecework.load(write(entries, pre="llama-bpe")).encode("abc", add_special=True) == [0, 257]
+
+
+def test_wpm_has_no_longest_word(write):
+    tokens = ["[UNK]", "[CLS]", "[SEP]", "▁a", "a", "▁!", "▁A"]
+    ids = {"unknown_token_id": 0, "bos_token_id": 1, "seperator_token_id": 2}
+    entries = {"model": "bert", "tokens": tokens, "token_type": [3, 3, 3, 1, 1, 1, 1], **ids}
+    tokenizer = piecework.load(write(entries))
+    assert tokenizer.encode("Áa!\va ax", add_special=True) == [1, 3, 4, 5, 3, 0, 2]
+    assert tokenizer.encode("a" * 200) == [3] + [4] * 199
+    assert tokenizer.decode([3, 4, 3, 5]) == "aa a!"
+    assert piecework.load(write(entries, normalizer__lowercase=False)).encode("A") == [6]
+
+
+def test_ugm_normalizes_as_sentencepiece_but_adds_in_double_precision(write):
+    message = sentencepiece_message(vocab_file("t5-small/spiece.model").read_bytes())
+    entries = {
+        "model": "t5",
+        "tokens": [piece.piece for piece in message.pieces],
+        "scores": [piece.score for piece in message.pieces],
+        "token_type": [piece.type for piece in message.pieces],
+        "precompiled_charsmap": message.normalizer_spec.precompiled_charsmap,
+    }
+    ours = piecework.load(write(entries, add_space_prefix=True, remove_extra_whitespaces=True))
+    for file, text in [("spiece.model", "  Ｈello  \uff21\u0301 中文 "), ("tokenizer.json", "no 88888")]:
+        twin = piecework.load(vocab_file(f"t5-small/{file}"))
+        assert ours.encode(text, add_special=True) == twin.encode(text, add_special=True)
+
+
+def test_the_weights_are_not_read(write, tmp_path, kernel):
+    path = write(BPE)
+    metadata = catalog.read_tokenizer_part(str(path))
+    os.truncate(path, 40 * 10**9)  # a hole, which takes no room
+    assert catalog.read_tokenizer_part(str(path)) == metadata
+    assert piecework.load(tmp_path).encode("abc") == [257]
+    path.unlink()
+
+
+@pytest.mark.parametrize(
+    ("base", "changes", "error", "message"),
+    [
+        (BPE, {"pre": "novel"}, UnsupportedError, "the pre-tokenizer 'novel'"),
+        (BPE, {"model": "rwkv"}, UnsupportedError, "the tokenizer model 'rwkv'"),
+        ({}, {}, FormatError, "holds no tokenizer"),
+        ({}, {"model": "llama"}, FormatError, "has no 'tokenizer.ggml.tokens'"),
+        (BPE, {"merges": ["a b", "b c"]}, FormatError, "merge 2 .* needs the token 'bc'"),
+        (BPE, {"merges": [1]}, FormatError, "has 1 in tokenizer.ggml.merges"),
+        (BPE, {"pre": 1}, FormatError, "pre=1, which must be a string"),
+        (SPM, {"scores": [math.nan] * 9}, FormatError, "piece 0 .* has the score nan"),
+        (SPM, {"scores": [0.0]}, FormatError, "9 pieces, but 1 scores"),
+        (SPM, {"token_type": [9] * 9}, FormatError, "piece 0 .* has the type 9"),
+        (SPM, {"tokens": ["a"] * 9}, FormatError, "piece 0 .* appears again"),
+        (SPM, {"tokens": [b"\xff".decode("latin-1")]}, FormatError, "tokens' is not UTF-8 in string 0"),
+        (SPM, {"model": "t5", "precompiled_charsmap": b"\xff" * 9}, FormatError, "charsmap is damaged"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(write, base, changes, error, message):
+    data = write(base, **changes).read_bytes()
+    with pytest.raises(error, match=rf"^some\.gguf.*{message}"):
+        read(data if base is BPE else data.replace("ÿ".encode(), b"\xff\xff"))
+
+
+def test_absurd_sizes_are_refused_before_anything_is_read(write):
+    path = write(SPM)
+    data, huge = path.read_bytes(), struct.pack("<Q", 2**60)
+    count = data.index(b"ggml.tokens") + len(b"ggml.tokens") + 8
+    for at, error, place in [
+        (16, FormatError, "header"),
+        (count, FormatError, "tokens"),
+        (24, LimitError, "key 0"),
+    ]:
+        path.write_bytes(data[:at] + huge + data[at + 8 :])
+        with pytest.raises(error, match=f"{place}.* claims 1,152,921,504,606,846,976"):
+            piecework.load(path)
+    with pytest.raises(UnsupportedError, match="GGUF version 1,"):
+        read(b"GGUF\1\0\0\0" + data[8:])
+
+
+def test_metadata_cut_anywhere_is_refused(write):
+    data = catalog.read_tokenizer_part(str(write(SPM)))
+    for size in range(4, len(data)):
+        with pytest.raises(FormatError, match=r"^some\.gguf: .* runs past the end of the file"):
+            read(data[:size])
+
+
+def test_damage_gives_a_tokenizer_or_a_one_line_error(write):
+    data = write(SPM).read_bytes()
+
+    @settings(max_examples=400)
+    @given(at=st.integers(4, len(data)), junk=st.binary(min_size=1, max_size=3))
+    def survives(at, junk):
+        try:
+            outcome = type(read(data[:at] + junk + data[at + len(junk) :]).model).__name__
+        except PieceworkError as error:
+            outcome = str(error)
+        assert outcome == "ScoreBpe" or (outcome.startswith("some.gguf") and "\n" not in outcome)
+
+    survives()
