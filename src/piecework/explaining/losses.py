@@ -50,12 +50,13 @@ def losses(
 def _stretches(text: str, decoded: str, words: Iterable[Returned]) -> Iterator[_Difference]:
     """Words without their outer whitespace, and all that is between them. These cover both texts."""
     anchors: list[tuple[int, int, int, int]] = []
+    searched = spaced(decoded)
     done = read = 0
     for start, end, returned in words:
-        own, returned = text[start:end], returned.strip()
+        own, returned = spaced(text[start:end]), spaced(returned).strip()
         start, end = end - len(own.lstrip()), start + len(own.rstrip())
         expected = read + max(start - done, 0)
-        at = decoded.find(returned, read, expected + len(returned) + _SLACK)
+        at = searched.find(returned, read, expected + len(returned) + _SLACK)
         if start >= end or not returned or at < 0:
             continue
         read = at + len(returned)

@@ -31,7 +31,7 @@ def draw_trace(screen: Screen, trace: Trace, *, full: bool = False) -> Iterator[
     yield from pen.row([pen.text(trace.text)], 1)
     for number, (title, lines) in enumerate(sections.items(), 1):
         yield ""
-        yield screen.bold(f"{number}. {screen.safe(title)}")
+        yield from map(screen.bold, pen.say(f"{number}. {screen.safe(title)}", 0))
         yield from lines
 
 
