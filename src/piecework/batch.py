@@ -100,8 +100,8 @@ class Batch:
             raise InputError(f"side={side!r} must be 'left' or 'right'; choose one")
         if length < longest:
             raise InputError(
-                f"length={length} is less than the {longest} tokens of row {lengths.argmax()}, and padding drops "
-                f"none; pass {longest} or more, or shorten the texts with `truncate`"
+                f"length={length} is less than the {longest} tokens of row {lengths.argmax()}, and padding "
+                f"drops none; pass {longest} or more, or shorten the texts with `truncate`"
             )
         columns = np.arange(length + -length % multiple_of)
         mask = (columns if side == "right" else columns[::-1]) < lengths[:, None]

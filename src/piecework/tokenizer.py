@@ -106,7 +106,7 @@ class Tokenizer:
         parse_special: bool = False,
         threads: int | None = None,
     ) -> Batch:
-        """The IDs of many texts, or of each with its pair, on at most `threads` threads (default: all cores)."""
+        """The IDs of many texts, or of each with its pair, on `threads` threads (default: all cores)."""
         runner, summary, threads = self._engine, self._engine.summary, _threads(threads)
         columns = _columns(texts, pairs)
         template = templates.slots(summary.single if pairs is None else summary.pair, add_special)
@@ -132,7 +132,8 @@ class Tokenizer:
             return runner.count_batch(columns[0], add_special, parse_special, threads)
         counts = [runner.count_batch(column, False, parse_special, threads) for column in columns]
         template = templates.slots(runner.summary.pair, add_special)
-        return sum((counts[second] if id is None else 1 for id, second, _ in template), counts[0] * 0)
+        uses = [second for id, second, _ in template if id is None]
+        return counts[0] * uses.count(False) + counts[1] * uses.count(True) + len(template) - len(uses)
 
     def pieces(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> list[Piece]:
         """The same tokens as `encode`, each with its spelling, its bytes and its span in `text`."""

@@ -145,3 +145,27 @@ def test_info_says_which_stages_python_runs(sample_document, kernel):
         kernel,
         [] if kernel == "python" else ["split", "split", "model", "decode"],
     )
+
+
+def test_padding_defaults_to_the_tokenizers_own_and_never_truncates():
+    batch = piecework.load("byt5").encode_batch(["ab", ""], add_special=True)
+    ids, mask, types = batch.padded(4)
+    assert (ids.tolist(), mask.tolist()) == ([[100, 101, 1, 0], [1, 0, 0, 0]], [[1, 1, 1, 0], [1, 0, 0, 0]])
+    assert (ids.dtype, types.any()) == (np.int64, False)
+    assert piecework.load("byt5").encode_batch([], pairs=[]).padded().ids.shape == (0, 0)
+    for options, message in [
+        ({"length": 2}, "3 tokens of row 0"),
+        ({"multiple_of": 0}, "=0"),
+        ({"side": "up"}, "up"),
+    ]:
+        with pytest.raises(PieceworkError, match=message):
+            batch.padded(**options)
+
+
+def test_bad_pairs_are_named(gappy):
+    with pytest.raises(PieceworkError, match="2 texts but 1 pairs"):
+        gappy.encode_batch(["a", "b"], pairs=["c"])
+    with pytest.raises(PieceworkError, match=r"pairs\[0\] is of type NoneType"):
+        gappy.count_batch(["a"], pairs=[None])
+    with pytest.raises(PieceworkError, match="pair is of type int"):
+        gappy.encode("a", pair=1)

@@ -1,88 +1,89 @@
-"""Randomly assembled byte-level pipelines against tokenizers, and their cuts against the uncut text."""
+"""Random pipelines of every family: the kernels against the Python stages, and cut text against uncut."""
 
 import random
+from dataclasses import replace
 
 import pytest
 from support import small
+from support.pipelines import ITEMS, random_document, random_texts
+from support.specs import random_spec
 
-from piecework.spec import patterns
-from piecework.stages.cuts import cut_rules
+from piecework import PieceworkError
+from piecework.engine import _native, usable_kernels
+from piecework.spec import Spec
+from piecework.spec.models import Unigram, WordLevel, WordPiece
+from piecework.spec.patterns import Pattern
+from piecework.spec.steps import Replace, SplitWhitespace
 
-ITEMS = [*"ab_A1²  \n\t.,<>|=é漢😀\u0301\u0338\u0323\u2003ﬁ각", "e\u0301", "\u1100\u1161", "'s", "ab"]
-BEHAVIORS = ["Isolated", "Removed", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
-PATTERNS = [{"Regex": r"\s+"}, {"Regex": r"\w+|\."}, {"Regex": "a*"}, {"String": "."}, {"String": "ab"}]
-KNOWN = [{"Regex": pattern.source} for pattern in (patterns.LLAMA3, patterns.QWEN, patterns.O200K)]
-
-
-def random_document(rng):
-    def flag():
-        return rng.random() < 0.3
-
-    def splitter():
-        return rng.choice(
-            [
-                {"type": "Digits", "individual_digits": flag()},
-                {"type": "Split", "pattern": rng.choice(KNOWN), "behavior": "Isolated", "invert": False},
-                {
-                    "type": "Split",
-                    "pattern": rng.choice(PATTERNS),
-                    "behavior": rng.choice(BEHAVIORS),
-                    "invert": flag(),
-                },
-            ]
-        )
-
-    byte_level = small.BYTE_LEVEL | {"add_prefix_space": flag(), "use_regex": not flag()}
-    steps = [*(splitter() for _ in range(rng.choice([0, 0, 1, 1, 2]))), byte_level]
-    forms = [{"type": form} for form in rng.sample(["NFC", "NFD", "NFKC", "NFKD"], rng.choice([0, 1, 1, 2]))]
-    contents = {"".join(rng.choices(ITEMS, k=rng.randint(1, 3))) for _ in range(rng.randint(0, 5))}
-    model = small.byte_bpe(rng, "".join(rng.choices(ITEMS, k=80)), rng.choice([0, 60, 60]))
-    added = []
-    for content in sorted(contents):
-        flags = {name: flag() for name in ("single_word", "lstrip", "rstrip", "normalized", "special")}
-        flags["special"] &= content not in model["vocab"]  # there, we differ on purpose
-        if content[0].isspace() or content[-1].isspace():  # tokenizers panics when stripped spans cross
-            flags["lstrip"] = False
-        added.append(small.added_token(content, rng.randrange(1000), **flags))
-    return small.document(
-        model,
-        added_tokens=added,
-        normalizer={"type": "Sequence", "normalizers": forms},
-        pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
-    )
+NATIVE = [name for name in usable_kernels() if name != "python"]
 
 
-def random_texts(rng, document, count):
-    items = ITEMS + [token["content"] for token in document["added_tokens"]] * 3
-    return [small.random_text(rng, items, rng.choice([4, 12, 60])) for _ in range(count)]
+def check_pipeline(seed):
+    """Returns whether a long text was cut for threads."""
+    rng = random.Random(seed)
+    spec = random_spec(rng)
+    tok = small.of_spec(spec)
+    engine, items = tok._engine, ITEMS + [token.text for token in spec.added] * 3
+    texts = [small.random_text(rng, items, rng.choice([4, 12, 60])) for _ in range(30)]
+    known = [entry.id for entry in tok.vocabulary()]
+    for flag in (False, True):
+        for text in texts:
+            assert tok.encode(text, parse_special=flag) == engine.pipeline.encode(text, flag), (seed, text)
+        for _ in range(10):
+            ids = rng.choices(rng.sample(known, 3) + known[:1] + known[-1:], k=4)
+            assert tok.decode(ids, skip_special=flag) == engine.pipeline.text_of(
+                engine.pipeline.decode(ids, flag)
+            )
+
+    flag = seed % 2 == 0
+    chain = engine._assembler.build(engine._image.facts.get("parsing" if flag else "plain"))
+    if not chain or chain[1] is None:
+        return False
+    long = "".join(rng.choices(texts, k=4000))
+    uncut = _native.Encoder(chain[0], None, b"", b"", lambda: 1).encode(long, False)
+    assert tok.encode_batch([long], parse_special=flag, threads=4).ids.tolist() == uncut, seed
+    return True
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_ids_equal_the_reference(seed, kernel):
+@pytest.mark.parametrize("kernel", NATIVE, indirect=True)
+def test_the_kernels_agree_with_the_stages(kernel):
+    first = 80 * NATIVE.index(kernel)
+    assert sum(map(check_pipeline, range(first, first + 80))) > 20
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_pairs_and_padding_agree_with_tokenizers(seed, kernel):
     rng = random.Random(seed)
     document = random_document(rng)
-    tok, texts = small.of_document(document), random_texts(rng, document, 40)
-    for parse_special in (False, True):
-        reference = small.reference_of(document, parse_special)
-        assert tok.vocab_size == reference.get_vocab_size()
-        for text in texts:
-            ids = reference.encode(text).ids
-            assert tok.encode(text, parse_special=parse_special) == ids, text
-            assert [piece.id for piece in tok.pieces(text, parse_special=parse_special)] == ids, text
+    tok, reference = small.of_document(document), small.reference_of(document, parse_special=False)
+    firsts, seconds = random_texts(rng, document, 6), random_texts(rng, document, 6)
+    side = rng.choice(["left", "right"])
+    reference.enable_padding(direction=side, pad_id=7, pad_to_multiple_of=8)
+    for add_special in (False, True):
+        for pairs in (None, seconds):
+            options = {"pairs": pairs, "add_special": add_special}
+            inputs = list(zip(firsts, pairs, strict=True)) if pairs else firsts
+            rows = reference.encode_batch(inputs, add_special_tokens=add_special)
+            batch = tok.encode_batch(firsts, **options)
+            padded = batch.padded(multiple_of=8, side=side, pad_id=7)
+            assert padded.ids.tolist() == [row.ids for row in rows]
+            assert padded.attention_mask.tolist() == [row.attention_mask for row in rows]
+            assert padded.type_ids.tolist() == [row.type_ids for row in rows]
+            assert tok.count_batch(firsts, **options).tolist() == list(map(len, batch))
+        assert tok.encode(firsts[0], pair=seconds[0], add_special=add_special) == batch[0].tolist()
+        assert tok.count(firsts[0], pair=seconds[0], add_special=add_special) == len(batch[0])
 
 
-def test_no_cut_changes_an_id(monkeypatch):
-    monkeypatch.setenv("PIECEWORK_KERNEL", "python")
-    checked = 0
-    for seed in range(120):
-        rng = random.Random(seed)
-        document = random_document(rng)
-        tok = small.of_document(document)
-        rules = cut_rules(tok._engine.spec)
-        for text in random_texts(rng, document, 10):
-            cuts = [at for at in range(1, len(text)) for a, b in rules if text[at - 1] in a and text[at] in b]
-            for at in cuts[:8]:
-                rows = tok.encode_batch([text[:at], text[at:], text], parse_special=True).tolist()
-                assert rows[0] + rows[1] == rows[2], (seed, text, at)
-                checked += 1
-    assert checked > 500
+@pytest.mark.parametrize("model", [Unigram({"a": 0}, (-1.0,)), WordPiece({"a": 0}), WordLevel({"a": 0})])
+def test_text_that_nothing_covers_is_named(model, kernel):
+    tok = small.of_spec(Spec(model, splitters=(SplitWhitespace(),)))
+    assert tok.encode("a a") == [0, 0]
+    for call in (tok.encode, tok.count, lambda text: tok.encode_batch(["a", text])):
+        with pytest.raises(PieceworkError, match=r"'z'.*no unknown token"):
+            call("a z")
+
+
+def test_normalizers_that_grow_without_end_are_stopped(tok, kernel):
+    doubling = (Replace(Pattern("a", "literal"), "aa"),) * 60
+    with pytest.raises(PieceworkError, match="grow"):
+        small.of_spec(replace(tok._engine.spec, normalizers=doubling)).encode("a cat")

@@ -1,9 +1,11 @@
 """No table, however damaged, may make a kernel leave its bounds. Run under the sanitizers to see that."""
 
 import random
-from contextlib import suppress
+from collections import Counter
 
 import pytest
+from support.pipelines import ITEMS
+from support.specs import random_spec
 
 from piecework.engine import _native, kernel_name
 from piecework.engine.compile import compile_image
@@ -30,33 +32,53 @@ def damaged(rng, table):
     return bytes(data)
 
 
-def test_damaged_tables_are_refused_or_harmless(tok, sample):
+def specs_with_every_part():
+    """The first random pipelines that, between them, use every class of the extension."""
+    unseen = {name for name, value in vars(_native).items() if isinstance(value, type)} - {
+        *("Array", "Encoder", "Scanner", "Step")
+    }
+    for seed in range(300):
+        spec = random_spec(random.Random(seed))
+        if kinds := unseen & {part.kind for part in parts_under(roots_of(spec))}:
+            yield spec
+            if not (unseen := unseen - kinds):
+                return
+    pytest.fail(f"no pipeline uses {unseen}")
+
+
+def roots_of(spec):
+    facts = Image(compile_image(spec, "test")).facts
+    return [facts.get("parsing"), facts["decoder"]]
+
+
+def test_damaged_tables_are_refused_or_harmless():
     rng = random.Random(6)
-    facts = Image(compile_image(tok._engine.spec, "test")).facts
-    roots = [facts["parsing"], facts["decoder"]]
+    outcomes = Counter(outcome for spec in specs_with_every_part() for outcome in trials(rng, spec))
+    assert outcomes["refused"] > 100
+    assert outcomes["ran"] > 100
+
+
+def trials(rng, spec):
+    roots = roots_of(spec)
+    text = "".join(rng.choices(ITEMS, k=300)) + "漢" * 150
     tables = [
         (part, place)
-        for part in parts_under(roots)
+        for part in dict.fromkeys(parts_under(roots))
         for place, argument in enumerate(part.arguments)
         if isinstance(argument, memoryview) and len(argument)
     ]
-    refused = ran = 0
-    for part, place in tables * 12:
+    for part, place in tables * 4:
         whole = part.arguments[place]
         part.arguments[place] = damaged(rng, whole)
         try:
             chain, decoder = Assembler(kernel_name()).build(roots)
-            encoder = _native.Encoder(*chain, lambda: 1)
-        except (ValueError, TypeError):
-            refused += 1
-        else:
-            ids = encoder.encode(sample + "e\u0301\u0323 </s>" + "漢" * 90, True)
-            with suppress(ValueError):
+            ids = _native.Encoder(*chain, lambda: 1).encode(text, True) if chain else [0]
+            if decoder:
                 decoder.decode(ids, False, "replace")
-            ran += 1
+            yield "ran"
+        except (ValueError, TypeError):
+            yield "refused"
         part.arguments[place] = whole
-    assert refused > 20
-    assert ran > 20
 
 
 def test_a_table_that_could_change_is_refused():

@@ -98,9 +98,9 @@ def test_word_caches_stay_within_their_budget(sample_document):
     assert _native.cache_bytes() <= before
 
 
-def test_text_with_no_cut_is_refused_past_the_limit():
+def test_text_with_no_cut_is_refused_past_the_limit(tok):
     with pytest.raises(piecework.PieceworkError, match="268,435,456 characters"):
-        piecework.load("bytes").count(" " * (_native.LONGEST_UNCUT + 1))
+        tok.count("a" * (_native.LONGEST_UNCUT + 1))
 
 
 @pytest.mark.parametrize(

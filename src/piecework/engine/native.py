@@ -167,6 +167,6 @@ class NativeEngine(Engine):
 def _check_length(error: Exception) -> None:
     if isinstance(error, OverflowError):
         raise LimitError(
-            f"the text runs on for more than {_native.LONGEST_UNCUT:,} characters (or grows past 1 GiB) with no "
-            "place where this tokenizer can cut it exactly; split it into documents"
+            f"the text runs on for more than {_native.LONGEST_UNCUT:,} characters (or grows past 1 GiB) "
+            "with no place where this tokenizer can cut it exactly; split it into documents"
         ) from None

@@ -30,7 +30,9 @@ class ScoredBpe:
         self._fallback = ByteFallback(model.vocab, model.byte_fallback)
         self._vocab = visible(model.vocab, model.hidden + (() if model.unknown is None else (model.unknown,)))
         self._tokens = {id: token for token, id in self._vocab.items()}
-        self._ranks = _ranks({id: model.scores[id] for id, token in self._tokens.items() if len(token) > 1})
+        self._ranks = ranks_by_score(
+            {id: model.scores[id] for id, token in self._tokens.items() if len(token) > 1}
+        )
 
     def segment(self, word: str, log: MergeLog | None = None, skip: Skip | None = None) -> list[Segment]:
         symbols = [Segment(self._vocab.get(char, ~ord(char)), at, at + 1) for at, char in enumerate(word)]
@@ -69,7 +71,7 @@ class ScoredBpe:
         return chr(~id) if id < 0 else self._tokens[id]
 
 
-def _ranks(scores: dict[int, float]) -> dict[int, int]:
+def ranks_by_score(scores: dict[int, float]) -> dict[int, int]:
     """For each ID, how many have a higher score."""
     keys = {id: (score, math.copysign(1, score)) for id, score in scores.items()}
     places: dict[tuple[float, float], int] = {}

@@ -10,7 +10,7 @@ from piecework.stages.tokens import visible
 
 
 def char_bpe(model: MergeBpe | ScoreBpe) -> Part | None:
-    if isinstance(model, ScoreBpe) and not _merges_by_id(model):
+    if not (_merges_by_id(model) if isinstance(model, ScoreBpe) else _merges_lengthen(model)):
         return None
     rules = model if isinstance(model, MergeBpe) else MergeBpe(visible(model.vocab, model.hidden))
     vocab, prefix, suffix = rules.vocab, rules.prefix, rules.suffix
@@ -53,3 +53,8 @@ def _merges_by_id(model: ScoreBpe) -> bool:
     vocab = visible(model.vocab, model.hidden)
     stand_ins = _stand_ins(model)
     return not model.unused and stand_ins <= set(model.hidden) and set("".join(vocab)) <= vocab.keys()
+
+
+def _merges_lengthen(model: MergeBpe) -> bool:
+    """If one does not, tokenizers may apply it at the rank of a pair that has since gone."""
+    return all(len(right) > len(model.prefix) for _, right in model.merges)

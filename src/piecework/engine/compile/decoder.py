@@ -53,13 +53,13 @@ def decoder_part(spec: Spec) -> Part | None:
 
 
 def _spellings(steps: tuple[Decoder, ...], vocabulary: Vocabulary) -> _Spellings | None:
-    tokens = [token or "" for token in vocabulary.tokens]
+    tokens = list(map(vocabulary.decodable, range(len(vocabulary.tokens))))
     match steps:
         case []:
             return _Spellings(_encoded(tokens), _encoded(" " + token for token in tokens))
         case [ReadBytes()]:
-            data = list(map(vocabulary.unspelled, tokens))
-            return _Spellings(data, data)
+            raw = list(map(vocabulary.unspelled, tokens))
+            return _Spellings(raw, raw)
         case [ReadMetaspace() | ReadPrefixes() | ReadSentencePieces() as step]:
             return _recorded(step, vocabulary, tokens)
         case [*before, StripTokens(char, 1, 0)] if before[-1:] == [Fuse()] and char.isascii():
@@ -79,7 +79,9 @@ def _recorded(step: Decoder, vocabulary: Vocabulary, tokens: list[str]) -> _Spel
 
     opening = [decoded(token)[0] for token in tokens]
     probe = SPACE_MARKER + _ANY_TEXT
-    silent = (id for id, text in enumerate(opening) if not text or id in vocabulary.special_ids)
+    silent = (
+        id for id, text in enumerate(opening) if not text or vocabulary.id_of(text) in vocabulary.special_ids
+    )
     keeps = [id for id in silent if decoded(tokens[id], probe)[1] != decoded(_ANY_TEXT, probe)[1]]
     return _Spellings(_encoded(opening), _encoded(decoded(_ANY_TEXT, *tokens)[1:]), keeps)
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from piecework.engine.compile.tables import NONE, numbers, pair_table
 from piecework.engine.parts import Assembler, Part
 from piecework.spec.models import MergeBpe, RankBpe, ScoreBpe
+from piecework.stages.score_bpe import ranks_by_score
 from piecework.stages.tokens import visible
 
 Pair = tuple[int, int]
@@ -42,7 +43,7 @@ class Merges(NamedTuple):
         return {id: pair for id, pair in pairs if pair in self.ranks}
 
     def pruned(self, last_pairs: Mapping[int, Pair], stand_ins: Set[int | None]) -> "Merges":
-        """`stand_ins` are the IDs of unknown and fallback tokens, which come from other text than their own."""
+        """`stand_ins` are the unknown and fallback tokens, which come from other text than their own."""
         if any(left in stand_ins or right in stand_ins for left, right in self.ranks):
             return self
         return self._replace(ranks={pair: self.ranks[pair] for pair in last_pairs.values()})
@@ -58,14 +59,13 @@ def merges_of(model: MergeBpe | RankBpe | ScoreBpe) -> Merges:
             return Merges(dict(_splits(vocab)), range(max(vocab.values(), default=-1) + 1), {})
         case ScoreBpe(scores=scores):
             made = dict(_splits(visible(vocab, model.hidden)))
-            holders = {scores[id]: id for id in made.values()}
-            sharers = Counter(scores[id] for id in set(made.values()))
-            rank_of = {score: rank for rank, score in enumerate(sorted(holders, reverse=True))}
-            return Merges(
-                {pair: rank_of[scores[id]] for pair, id in made.items()},
-                [holders[score] if sharers[score] == 1 else NONE for score in rank_of],
-                {pair: id for pair, id in made.items() if sharers[scores[id]] > 1},
-            )
+            rank_of = ranks_by_score({id: scores[id] for id in made.values()})
+            sharers = Counter(rank_of.values())
+            results = [NONE] * (max(sharers, default=-1) + 1)
+            for id, rank in rank_of.items():
+                results[rank] = id if sharers[rank] == 1 else NONE
+            tied = {pair: id for pair, id in made.items() if results[rank_of[id]] == NONE}
+            return Merges({pair: rank_of[id] for pair, id in made.items()}, results, tied)
 
 
 def _splits(vocab: Mapping[str, int]) -> Iterator[tuple[Pair, int]]:

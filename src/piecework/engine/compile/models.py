@@ -13,7 +13,7 @@ _MOST_CHARS = 1 << 32
 
 
 def model_step(model: Model, on_bytes: bool) -> Part | None:
-    """None if it has no kernel. A "ByteBpe" takes raw bytes, so it stands for the SpellBytes before it too."""
+    """None if it has no kernel. A "ByteBpe" takes raw bytes, so it replaces the SpellBytes before it."""
     match model:
         case RankBpe() | MergeBpe(prefix="", suffix="", byte_fallback=False) if on_bytes:
             return byte_bpe(model)

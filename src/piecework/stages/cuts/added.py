@@ -29,6 +29,6 @@ def despite_added_tokens(
         is_before, is_after = rule.before_chars.tester(), rule.after.tester()
         for left, right in pairs:
             if is_before(left) and is_after(right):
-                # Spaces are the commonest cuts, and a rule that allows anything after it is worth little else.
+                # Keep the commonest cuts: those before a space, and those before anything at all.
                 before.add(left) if right in " ▁" or rule.after == EVERY else after.add(right)
         yield rule.without(before, after) if before else CutRule(rule.before, rule.after - CharSet.of(after))

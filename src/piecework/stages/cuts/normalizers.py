@@ -27,8 +27,8 @@ def before_normalizer(step: Normalizer, rule: CutRule) -> Iterator[CutRule]:
     match step:
         case UnicodeForm(form):
             yield _before_form(form, rule)
-        case MapChars(table):
-            yield through_map(rule, char_map(table))
+        case MapChars(name):
+            yield through_map(rule, char_map(name))
         case Prepend():
             yield rule.without()  # the first part must have something to carry the prefix
         case Strip():
