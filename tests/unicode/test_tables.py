@@ -1,5 +1,11 @@
+import pytest
+from tokenizers import normalizers, pre_tokenizers
+
 from piecework import unicode
-from piecework.unicode import forms
+from piecework.spec.steps import Punctuation, Scripts, SplitWhitespace, WordsAndSymbols
+from piecework.stages.fragment import Fragment
+from piecework.stages.split import split
+from piecework.unicode import forms, maps
 from piecework.unicode.sets import CharSet
 
 
@@ -26,3 +32,50 @@ def test_set_algebra():
         (120, 121),
     )
     assert not CharSet.of("a") & CharSet.of("\U0010ffff")
+
+
+def edges(spans):
+    """The characters on both sides of each range's ends."""
+    points = {point + step for span in spans for point in span for step in (-1, 0)}
+    return [chr(point) for point in sorted(points) if 0 <= point < 0xD800 or 0xE000 <= point < 0x110000]
+
+
+def bert(option):
+    off = dict.fromkeys(["clean_text", "handle_chinese_chars", "strip_accents", "lowercase"], False)
+    return normalizers.BertNormalizer(**off | {option: True})
+
+
+MAPS = {
+    "lowercase": normalizers.Lowercase(),
+    "strip_marks": normalizers.StripAccents(),
+    "strip_nonspacing_marks": bert("strip_accents"),
+    "bert_clean": bert("clean_text"),
+    "pad_chinese": bert("handle_chinese_chars"),
+    "nmt": normalizers.Nmt(),
+}
+
+
+@pytest.mark.parametrize("table", MAPS)
+def test_a_map_changes_what_tokenizers_changes(table):
+    changes = maps.char_map(table)
+    text = "".join(edges(unicode.ranges_of(changes)))
+    text = forms.normalize("NFD", text) if table == "strip_nonspacing_marks" else text
+    assert "".join(changes.get(char, char) for char in text) == MAPS[table].normalize_str(text)
+    assert maps.changed(table).findall(text) == [char for char in text if char in changes]
+    assert all(old != new for old, new in changes.items())
+
+
+@pytest.mark.parametrize(
+    ("step", "reference", "sets"),
+    [
+        (WordsAndSymbols(), pre_tokenizers.Whitespace(), ["word", "whitespace"]),
+        (SplitWhitespace(), pre_tokenizers.WhitespaceSplit(), ["whitespace"]),
+        (Punctuation(), pre_tokenizers.Punctuation(), ["punctuation"]),
+        (Scripts(), pre_tokenizers.UnicodeScripts(), unicode.names("script ")),
+    ],
+)
+def test_a_splitter_cuts_where_tokenizers_cuts(step, reference, sets):
+    chars = edges(span for name in sets for span in unicode.ranges(name))
+    for text in ("".join(chars), "a".join(chars)):
+        expected = [word for word, _ in reference.pre_tokenize_str(text)]
+        assert [word.text for word in split([step], Fragment(text))] == expected

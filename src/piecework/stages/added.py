@@ -20,15 +20,18 @@ class Found(NamedTuple):
     """The match, with any whitespace that the token strips."""
 
 
+def needle(spec: Spec, token: AddedToken) -> str:
+    """The text that a token matches, which is also what it decodes from."""
+    rewritten = token.normalized and not token.verbatim
+    return normalize(spec.normalizers, Fragment(token.text)).text if rewritten else token.text
+
+
 def needles(spec: Spec, *, normalized: bool) -> dict[str, AddedToken]:
     """What to look for in raw text, or in normalized text."""
     found: dict[str, AddedToken] = {}
     for token in sorted(spec.added, key=lambda token: not token.special):  # of two alike, a special one wins
-        if token.normalized == normalized:
-            rewritten = normalized and not token.verbatim
-            text = normalize(spec.normalizers, Fragment(token.text)).text if rewritten else token.text
-            if text:
-                found.setdefault(text, token)
+        if token.normalized == normalized and (text := needle(spec, token)):
+            found.setdefault(text, token)
     return found
 
 

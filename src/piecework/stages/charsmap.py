@@ -21,7 +21,7 @@ from piecework.errors import FormatError
 LONGEST_KEY = 64
 LONGEST_REPLACEMENT = 1024
 """In bytes."""
-MAX_BRANCHES = 1 << 20
+MAX_BRANCHES = 1 << 18
 """Nodes can be shared, so a small table could otherwise spell out more than fits in memory."""
 
 _VALUE = 1 << 31

@@ -52,7 +52,8 @@ def text_of(steps: tuple[Decoder, ...], data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        if any(isinstance(step, ReadByteTokens | ReadSentencePieces) for step in steps):
+        by_token = any(isinstance(step, ReadByteTokens | ReadSentencePieces) for step in steps)
+        if by_token and ReadBytes() not in steps:
             return _escaped(data).translate(_BAD_BYTES)
         return data.decode("utf-8", "replace")
 

@@ -41,12 +41,12 @@ class Fragment:
         return Fragment(self.text[start:end], self._offset + start, spans, max(self._lead - start, 0))
 
     def edited(
-        self, edits: Iterable[Edit], placing: Callable[[int, list[Edit]], int] = leading.by_position
+        self, edits: Iterable[Edit], placing: Callable[[int, list[Edit]], int] = leading.by_first_character
     ) -> "Fragment":
         """Apply edits that come in order and do not overlap.
 
         New characters come from everything that they replace; inserted ones from the character after them,
-        or at the very end from the one before.
+        or at the very end from the one before. `placing` is how tokenizers would align them.
         """
         edits = list(edits)
         if not edits:

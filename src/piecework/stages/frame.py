@@ -15,7 +15,7 @@ def frame(template: tuple[Slot, ...], tokens: list[T], fixed: Callable[[int], T]
     return [token for slot in template for token in (tokens if slot.id is None else [fixed(slot.id)])]
 
 
-def trim(rule: Trim, text: str, token: str, span: Span) -> Span:
+def trim(rule: Trim, text: str, token: str, span: Span, *, first: bool) -> Span:
     """Leave the token's outer whitespace out of its span.
 
     Unlike tokenizers, this never drops a character of `text` for a space that a splitter made up.
@@ -23,7 +23,7 @@ def trim(rule: Trim, text: str, token: str, span: Span) -> Span:
     start, end = span
     blanks = unicode.whitespace() + spell(b" ")
     leading, trailing = len(token) - len(token.lstrip(blanks)), len(token) - len(token.rstrip(blanks))
-    if rule.keep_prefix_space and start == 0 and leading == 1:
+    if rule.keep_prefix_space and (first or start == 0) and leading == 1:
         leading = 0
     covered = text[start:end]
     if not covered.strip(unicode.whitespace()) or trailing == len(token):

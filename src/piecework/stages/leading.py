@@ -3,21 +3,24 @@
 Metaspace's "first" scheme marks a word only if it starts among those, so here the reference's alignments
 decide IDs, and we follow them even where our spans do not. Each function takes the count before some edits,
 and gives the count after them.
+
+The reference deals out the old places in turn: each new character uses some up, and takes the first of those.
+One that uses up none takes the last place used.
 """
 
+import unicodedata
 from collections.abc import Iterable
+from itertools import groupby
+
+from piecework import unicode
+from piecework.unicode import forms
 
 Edit = tuple[int, int, str]
 
 
-def by_position(lead: int, edits: Iterable[Edit]) -> int:
-    """New characters take the places of the old ones in turn, and any more share the last."""
-    count = lead
-    for start, end, new in edits:
-        if start >= lead:
-            break
-        count += len(new) - (end - start) if end <= lead else min(len(new) - (lead - start), 0)
-    return count
+def by_first_character(lead: int, edits: Iterable[Edit]) -> int:
+    """All new characters take the place of the first old one, or of the next if they replace none."""
+    return lead + sum(len(new) - (min(end, lead) - start) for start, end, new in edits if start < lead)
 
 
 def by_last_character(lead: int, edits: Iterable[Edit]) -> int:
@@ -31,8 +34,8 @@ def by_last_character(lead: int, edits: Iterable[Edit]) -> int:
 
 
 def by_charsmap(lead: int, edits: Iterable[Edit]) -> int:
-    """As `by_position`, but a deletion is charged to the character before it, if there is one."""
-    advances: list[int] = []  # for each new character, how many old ones it uses up
+    """New characters pair off with old ones. The last, if there is one, uses up any that are left."""
+    advances: list[int] = []
     done = 0
     for start, end, new in edits:
         advances += [1] * min(start - done, lead + 1)
@@ -43,9 +46,44 @@ def by_charsmap(lead: int, edits: Iterable[Edit]) -> int:
         if surplus < 0 and advances:
             advances[-1] -= surplus
         done = end
+    return _count(advances, lead)
+
+
+def by_form(form: forms.Form, text: str, lead: int, _edits: Iterable[Edit]) -> int:
+    """The first part of each decomposition uses up a place, and keeps that charge as it moves or composes."""
+    end = lead
+    while end < len(text) and text[end] in forms.attaching(form):
+        end += 1
+    parts = [
+        (part, int(at == 0))
+        for char in text[:end]
+        for at, part in enumerate(forms.normalize("NFKD" if "K" in form else "NFD", char))
+    ]
+    runs = (run for _, run in groupby(parts, lambda part: _order(part[0]) > 0))
+    chars: list[str] = []
+    advances: list[int] = []
+    starter = -1
+    for char, advance in (part for run in runs for part in sorted(run, key=lambda part: _order(part[0]))):
+        in_reach = starter >= 0 and (starter == len(chars) - 1 or _order(chars[-1]) < _order(char))
+        if in_reach and form.endswith("C") and (joined := forms.compositions().get((chars[starter], char))):
+            chars[starter] = joined
+            advances[starter] += advance
+        else:
+            starter = starter if _order(char) else len(chars)
+            chars.append(char)
+            advances.append(advance)
+    return _count(advances, lead)
+
+
+def _order(char: str) -> int:
+    return unicodedata.combining(char) if unicode.pattern("normalizing").match(char) else 0
+
+
+def _count(advances: list[int], lead: int) -> int:
+    """`advances` has the places that each new character uses up. Any further characters use one each."""
     used = 0
     for count, advance in enumerate(advances):
-        if advance and used >= lead:
+        if (used if advance else used - 1) >= lead:
             return count
         used += advance
     return len(advances) + max(lead - used, 0)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from piecework import unicode
 from piecework.spec.alphabet import spell
@@ -50,10 +51,10 @@ def spell_bytes(fragment: Fragment) -> Fragment:
 def _apply(step: Normalizer, fragment: Fragment, cap: Cap) -> Fragment:
     text = fragment.text
     edits: Iterable[Edit]
-    placing = leading.by_position
+    placing = leading.by_first_character
     match step:
         case UnicodeForm(form):
-            edits = _form_edits(form, text)
+            edits, placing = _form_edits(form, text), partial(leading.by_form, form, text)
         case MapChars(table):
             edits = ((*at.span(), maps.char_map(table)[at[0]]) for at in maps.changed(table).finditer(text))
         case Prepend(prefix):

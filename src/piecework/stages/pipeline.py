@@ -6,6 +6,7 @@ from functools import cached_property
 from piecework.results import Piece
 from piecework.spec import Spec
 from piecework.spec.decoders import ReadSentencePieces
+from piecework.spec.models import Unigram
 from piecework.spec.steps import Splitter
 from piecework.stages.added import Finder, Found, needles
 from piecework.stages.decode import decode, text_of
@@ -48,16 +49,19 @@ class Pipeline:
 
     def pieces(self, text: str, add_special: bool, parse_special: bool) -> list[Piece]:
         segment = self._segmenter(parse_special)
-        pieces = []
+        pieces: list[Piece] = []
+        # Trimming goes by a token's spelling, except that Unigram's unknown stands for the text it covers.
+        unspelled = self.spec.model.unknown if isinstance(self.spec.model, Unigram) else None
         for word in self.words(text, parse_special, self.spec.splitters):
             if isinstance(word, Found):
                 matched = word.fragment.text
-                span = self._trimmed(text, matched, word.fragment.origin(0, len(matched)))
+                span = self._trimmed(text, matched, word.fragment.origin(0, len(matched)), not pieces)
                 pieces.append(self._piece(word.token.id, span))
                 continue
             for id, start, end in segment(word.text):
+                token = word.text[start:end] if id == unspelled else self.vocabulary.tokens[id] or ""
                 pieces.append(
-                    self._piece(id, self._trimmed(text, word.text[start:end], word.origin(start, end)))
+                    self._piece(id, self._trimmed(text, token, word.origin(start, end), not pieces))
                 )
         if add_special:
             return frame(self.spec.framing.single, pieces, lambda id: self._piece(id, (0, 0)))
@@ -67,7 +71,7 @@ class Pipeline:
         """Every ID must be in the vocabulary."""
         vocabulary = self.vocabulary
         skipped = self._skippable if skip_special else ()
-        tokens = (vocabulary.tokens[id] or "" for id in ids if id not in skipped)
+        tokens = (vocabulary.decodable(id) for id in ids if id not in skipped)
         return decode(self.spec.decoders, vocabulary, tokens)
 
     def text_of(self, data: bytes) -> str:
@@ -85,9 +89,9 @@ class Pipeline:
         token = self.vocabulary.tokens[id] or ""
         return Piece(id, token, self.vocabulary.data_of(token), *span)
 
-    def _trimmed(self, text: str, token: str, span: Span) -> Span:
+    def _trimmed(self, text: str, token: str, span: Span, first: bool) -> Span:
         for rule in self.spec.trims:
-            span = trim(rule, text, token, span)
+            span = trim(rule, text, token, span, first=first)
         return span
 
     def _segmenter(self, parse_special: bool) -> Segmenter:

@@ -17,6 +17,7 @@ from piecework.spec.decoders import (
 from piecework.spec.models import MergeBpe, RankBpe, ScoreBpe, Unigram, WordPiece
 from piecework.spec.patterns import Pattern
 from piecework.spec.steps import Metaspace, Replace, SentencePieceText, SpellBytes
+from piecework.stages.added import needle
 from piecework.stages.segment import producible
 
 SPACE_MARKER = "▁"
@@ -59,7 +60,11 @@ class Vocabulary:
         """The text behind a token, without its model's marks: `▁the` is b" the", and `##ing` is b"ing"."""
         if self.has_byte_tokens and (byte := byte_of(token)) is not None:
             return bytes([byte])
-        if token in self._literal or (token in self._added and token not in self._spec.model.vocab):
+        if token in self._rewritten:
+            token = self._rewritten[token]
+        elif token in self._added and token not in self._spec.model.vocab:
+            return token.encode()
+        if token in self._literal:
             return token.encode()
         token = token.removeprefix(self._prefix) or token
         token = token.removesuffix(self._suffix) or token
@@ -68,6 +73,11 @@ class Vocabulary:
         for marker in self._markers:
             data = data.replace(marker, b" ")
         return data
+
+    def decodable(self, id: int) -> str:
+        """What the decoders are given for an ID. For a normalized added token, that is its normal form."""
+        token = self.tokens[id] or ""
+        return self._rewritten.get(token, token)
 
     def unspelled(self, token: str) -> bytes:
         """What `ReadBytes` makes of a token. It leaves every other mark in place."""
@@ -87,9 +97,20 @@ class Vocabulary:
         ]
 
     @cached_property
+    def _rewritten(self) -> dict[str, str]:
+        return {
+            text: new for text, token in self._added.items() if (new := needle(self._spec, token)) != text
+        }
+
+    @cached_property
     def _literal(self) -> set[str]:
         """Added tokens are text, not spelled bytes: `café` must not decode as `caf` and a stray byte."""
-        doubtful = {text for text in self._added if self._byte_level and not text.isascii()}
+        if not self._byte_level:
+            return set()
+        texts = self._added.keys() - self._rewritten.keys()
+        if SpellBytes() not in self._spec.normalizers:
+            texts.update(self._rewritten.values())
+        doubtful = {text for text in texts if not text.isascii()}
         return doubtful - producible(self._spec.model, doubtful)
 
 

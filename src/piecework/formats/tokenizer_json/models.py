@@ -81,10 +81,8 @@ def _read_unigram(fields: Fields) -> Unigram:
         vocab[token] = check_id(id, token, place)
         scores.append(as_tokenizers_reads(check_score(entry[1], token, place)))
     unknown = fields.optional("unk_id", int)
-    if unknown is not None:
-        if not 0 <= unknown < len(scores):
-            raise fields.error(f"has unk_id={brief(unknown)}, but only {len(scores):,} tokens")
-        unknown = vocab[fields.raw["vocab"][unknown][0]]
+    if unknown is not None and not 0 <= unknown < len(scores):
+        raise fields.error(f"has unk_id={brief(unknown)}, but only {len(scores):,} tokens")
     return Unigram(
         vocab,
         tuple(scores),
