@@ -1,0 +1,1 @@
+"""Truncating, chunking and streaming. Each is handed the tokenizer that it works with."""

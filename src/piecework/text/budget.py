@@ -1,0 +1,53 @@
+"""What `truncate` and `chunk` share: a checked limit on tokens, the way to count them, and the errors."""
+
+import operator
+from typing import Protocol
+
+from piecework.errors import InputError
+
+
+class Encoder(Protocol):
+    def count(self, text: str, *, add_special: bool = ..., parse_special: bool = ...) -> int: ...
+
+
+class Budget:
+    def __init__(self, encoder: Encoder, max_tokens: int, add_special: bool, parse_special: bool) -> None:
+        self._encoder = encoder
+        self._parse_special = parse_special
+        self.max_tokens = whole_number("max_tokens", max_tokens, least=1)
+        self.framing = encoder.count("", add_special=True) if add_special else 0
+        self.room = self.max_tokens - self.framing
+        """The tokens that are left for the text."""
+        if self.room < 1:
+            raise InputError(
+                f"max_tokens={self.max_tokens} leaves no room for text, as the model's framing takes "
+                f"{self.framing}; use {self.framing + 1} or more"
+            )
+
+    def count(self, text: str) -> int:
+        """Without the framing, which is the same for any text."""
+        return self._encoder.count(text, parse_special=self._parse_special)
+
+    def too_small(self, character: str, place: str) -> InputError:
+        """`character` is a grapheme that does not fit, or the first `QUOTED + 1` code points of one."""
+        if len(character) > QUOTED:
+            cost = f"is made of over {QUOTED} code points; raise it, or clean the text"
+        else:
+            needed = self.count(character) + self.framing
+            framing = " with the framing" if self.framing else ""
+            cost = f"takes {needed} tokens{framing}; use {needed} or more"
+        return InputError(
+            f"max_tokens={self.max_tokens} is too small for one character: {character[:12]!r} {place} {cost}"
+        )
+
+
+QUOTED = 256
+"""The longest grapheme that is counted for an error message. No real one comes near it."""
+
+
+def whole_number(name: str, value: int, *, least: int) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+        raise InputError(
+            f"{name}={value!r:.40} is not a number of tokens; pass a whole number from {least} up"
+        )
+    return operator.index(value)

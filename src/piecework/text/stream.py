@@ -1,0 +1,70 @@
+"""Decode IDs as they arrive. Joined, the output is what `decode` gives for the same IDs."""
+
+import operator
+from typing import Protocol
+
+from piecework.errors import InputError
+from piecework.spec import Spec
+from piecework.spec.decoders import ReadSentencePieces
+from piecework.stages.decode import text_of
+from piecework.stages.growth import Cap
+from piecework.stages.vocabulary import Vocabulary
+from piecework.text.relays import relays
+from piecework.text.utf8 import WholeCharacters
+
+
+class HasVocabulary(Protocol):
+    """Building a vocabulary takes far longer than streaming a reply, so the tokenizer's own is used."""
+
+    @property
+    def _vocabulary(self) -> Vocabulary: ...
+
+
+class Stream:
+    """Get one from `Tokenizer.stream`. It has state, so each text, or each thread, needs its own."""
+
+    def __init__(self, tokenizer: HasVocabulary, spec: Spec, skip_special: bool) -> None:
+        self._vocabulary = tokenizer._vocabulary
+        self._steps = spec.decoders
+        self._skipped = self._vocabulary.special_ids if skip_special else frozenset()
+        if any(isinstance(step, ReadSentencePieces) for step in self._steps):
+            self._skipped -= {self._vocabulary.unknown_id}  # as in `decode`, it always shows
+        self._start()
+
+    def push(self, id: int) -> str:
+        """The text that is certain now that this ID has come: whole characters, or none."""
+        id, token = self._looked_up(id)
+        if id in self._skipped:
+            return ""
+        self._received += len(token) + 1
+        return text_of(self._steps, self._characters.push(self._relayed([token], last=False)))
+
+    def flush(self) -> str:
+        """Ends the text, and gives what was held back. The next `push` starts a new text."""
+        data = self._characters.push(self._relayed([], last=True)) + self._characters.flush()
+        self._start()
+        return text_of(self._steps, data)
+
+    def _start(self) -> None:
+        self._relays = list(relays(self._steps, self._vocabulary))
+        self._characters = WholeCharacters()
+        self._received = 0
+
+    def _relayed(self, parts: list[str], *, last: bool) -> bytes:
+        cap = Cap("decoders", self._received)
+        for relay in self._relays:
+            parts = [part for given in parts for part in relay.push(given)] + (relay.flush() if last else [])
+            cap.check(sum(map(len, parts)))
+        return "".join(parts).encode("utf-8", "surrogateescape")
+
+    def _looked_up(self, id: int) -> tuple[int, str]:
+        try:
+            id = operator.index(id)
+        except TypeError:
+            raise InputError(f"id={id!r:.40} is not a whole number; push one ID at a time") from None
+        if (token := self._vocabulary.token_of(id)) is None:
+            shown = id if abs(id) < 10**30 else "of over 30 digits"
+            raise InputError(
+                f"the ID {shown} is not in the vocabulary; decode with the tokenizer that made the IDs"
+            )
+        return id, token

@@ -1,0 +1,170 @@
+import random
+from itertools import accumulate, product
+from os.path import commonprefix
+
+import numpy as np
+import pytest
+from support.graphemes import HARD
+from support.small import of_spec, random_text
+
+from piecework import PieceworkError
+from piecework.spec import AddedToken, Spec
+from piecework.spec import decoders as d
+from piecework.spec.models import MergeBpe
+from piecework.spec.patterns import Pattern
+from piecework.stages import decode
+from piecework.text import token_relays
+
+BYTES = [f"<0x{byte:02X}>" for byte in b"A \xe2\x96\x81\xc3\xa9\xed\xa0\xff"]
+WORDS = ["a", "b", "ab", "▁", "▁▁", "▁a", "a▁b", " ", "##", "##a", "a</w>", "</w>", "a</w>b", "</", "w>"]
+TOKENS = ["<unk>", "<s>", *BYTES, *WORDS, "", ".", "n't", "'", "|", "<pad>", "Ġ", "Ã", "©", "â", "\ufffd"]
+
+
+def literal(old, new):
+    return d.ReplaceInTokens(Pattern(old, "literal"), new)
+
+
+STEPS = [
+    *(d.ReadBytes(), d.ReadByteTokens(), d.ReadByteTokens(), d.Fuse(), d.Fuse(), d.Fuse()),
+    *(literal("▁", " "), literal("ab", "▁"), literal("aa", "a"), literal("A", ""), literal("é", "e")),
+    *(literal("", "-"), d.ReplaceInTokens(Pattern("a+$"), "!"), d.ReplaceInTokens(Pattern(r"\s+"), " ")),
+    *(d.StripTokens(" ", 1, 0), d.StripTokens("a", 2, 2), d.StripTokens("▁", 0, 1)),
+    *(d.ReadMetaspace(), d.ReadMetaspace(prepended=False), d.ReadPrefixes(), d.ReadPrefixes(clean_up=False)),
+    *(d.ReadSuffixes(), d.ReadSuffixes("b"), d.ReadSuffixes(""), d.Ctc(), d.Ctc(clean_up=False)),
+    *(d.ReadSentencePieces(), d.ReadSentencePieces(False), d.ReadSentencePieces(True, True)),
+    d.ReadSentencePieces(unknown_text=""),
+]
+LLAMA = (literal("▁", " "), d.ReadByteTokens(), d.Fuse(), d.StripTokens(" ", 1, 0))
+USUAL = [
+    *[
+        (),
+        LLAMA,
+        (d.ReadBytes(),),
+        (d.ReadMetaspace(),),
+        (d.ReadPrefixes(),),
+        (d.ReadSuffixes(),),
+        (d.Ctc(),),
+    ],
+    (d.ReadSentencePieces(),),
+]
+
+
+def with_decoders(steps):
+    model = MergeBpe({token: id for id, token in enumerate(TOKENS)}, unknown=0, byte_fallback=True)
+    return of_spec(Spec(model, added=(AddedToken("<unk>", 0), AddedToken("<s>", 1)), decoders=tuple(steps)))
+
+
+def streamed(tokenizer, ids, **options):
+    stream = tokenizer.stream(**options)
+    return [*map(stream.push, ids), stream.flush()]
+
+
+def random_ids(rng, longest):
+    pool = rng.choice([TOKENS, BYTES, rng.sample(TOKENS, 4)])
+    tokens = [rng.choice([pool, [rng.choice(TOKENS)]]) for _ in range(rng.randint(0, longest))]
+    ids = [TOKENS.index(rng.choice(choices)) for choices in tokens]
+    at = rng.randint(0, len(ids))
+    ids[at:at] = [TOKENS.index(f"<0x{byte:02X}>") for byte in rng.choice(["", "", "▁", "é", "A▁"]).encode()]
+    return ids
+
+
+def test_every_kind_of_decoder_is_tried():
+    assert {type(step) for step in STEPS} == set(d.Decoder.__args__)
+
+
+def test_random_chains_add_up_to_decode(monkeypatch):
+    monkeypatch.setenv("PIECEWORK_KERNEL", "python")
+    rng = random.Random(0)
+    for _ in range(350):
+        steps = rng.choices(STEPS, k=rng.randint(0, 4))
+        tokenizer = with_decoders(steps)
+        for _ in range(12):
+            ids, skip = random_ids(rng, 8), rng.random() < 0.3
+            text = "".join(streamed(tokenizer, ids, skip_special=skip))
+            assert text == tokenizer.decode(ids, skip_special=skip), (steps, [TOKENS[id] for id in ids], skip)
+
+
+def test_real_vocabularies_add_up_to_decode(real):
+    rng = random.Random(0)
+    for _ in range(60):
+        ids = real.encode(random_text(rng, HARD, 10), add_special=True, parse_special=True)
+        assert "\ufffd" not in "".join(streamed(real, ids))
+        for _ in range(3):  # the low IDs are bytes and special tokens
+            ids.insert(rng.randint(0, len(ids)), rng.randrange(rng.choice([4, 260, real.vocab_size])))
+        for skip in (False, True):
+            assert "".join(streamed(real, ids, skip_special=skip)) == real.decode(ids, skip_special=skip)
+
+
+@pytest.mark.parametrize("steps", USUAL, ids=lambda steps: "+".join(type(step).__name__ for step in steps))
+def test_nothing_certain_is_held_back(monkeypatch, steps):
+    monkeypatch.setenv("PIECEWORK_KERNEL", "python")
+    tokenizer, rng = with_decoders(steps), random.Random(0)
+    endings = [TOKENS.index(token) for token in ("a", "<0x81>", "©", "w>")]
+    futures = [future for length in range(3) for future in product(endings, repeat=length)]
+    for _ in range(40):
+        ids = random_ids(rng, 5)
+        for done, text in enumerate(accumulate(streamed(tokenizer, ids)[:-1]), 1):
+            outcomes = [tokenizer.decode([*ids[:done], *future]) for future in futures]
+            assert text == commonprefix(outcomes)  # noqa: RUF071 (not paths)
+
+
+@pytest.mark.parametrize(
+    ("steps", "tokens", "parts"),
+    [
+        ((d.ReadByteTokens(), d.ReadMetaspace()), "▁a <0xE2> <0x96> <0x81> <0x41>", "a||| |A|"),
+        ((d.ReadBytes(), d.ReadSuffixes()), "Ã © </ w> </ a", "|é||||</a|"),
+        ((d.ReadByteTokens(), literal("AA", "!")), "<0x41> <0x41> b", "||!b|"),
+        ((d.Fuse(), d.ReplaceInTokens(Pattern("a+$"), "!")), "b a a", "|||b!"),
+    ],
+)
+def test_what_could_still_change_is_held_back(steps, tokens, parts):
+    assert streamed(with_decoders(steps), map(TOKENS.index, tokens.split())) == parts.split("|")
+
+
+@pytest.mark.parametrize(
+    ("data", "parts"),
+    [
+        ("é\ufffd".encode(), ["", "é", "", "", "\ufffd", ""]),
+        (b"\xffA\xe2\x82", ["\ufffd", "A", "", "", "\ufffd"]),
+        (b"\xe2\xc3\xa9", ["", "\ufffd", "é", ""]),
+        (b"\xed\xa0A", ["", "\ufffd\ufffd", "A", ""]),
+    ],
+)
+def test_bytes_come_out_as_soon_as_they_are_whole_or_hopeless(by_byte, data, parts):
+    assert streamed(by_byte, data) == parts
+
+
+@pytest.mark.parametrize("steps", [LLAMA, (d.ReadSentencePieces(True, True),), (d.Ctc(),)])
+@pytest.mark.parametrize("token", ["▁", "<0xE2>", "a"])
+def test_earlier_tokens_are_not_decoded_again(monkeypatch, steps, token):
+    sizes = []
+
+    def recording(steps, vocabulary, tokens):
+        sizes.append(len("".join(tokens)))
+        return decode.decode(steps, vocabulary, tokens)
+
+    monkeypatch.setattr(token_relays, "decode", recording)
+    streamed(with_decoders(steps), [TOKENS.index(token)] * 500)
+    assert 0 < sum(sizes) <= 500 * len(token)
+
+
+def test_flush_starts_a_new_text():
+    stream = with_decoders(LLAMA).stream()
+    word = TOKENS.index("▁a")
+    assert [stream.push(word), stream.push(word), stream.flush(), stream.push(word)] == ["a", " a", "", "a"]
+
+
+@pytest.mark.parametrize("bad", [256, -1, 1.0, "a", [1], None])
+def test_a_bad_id_is_an_error_that_leaves_the_stream_usable(by_byte, bad):
+    stream = by_byte.stream()
+    stream.push(0xC3)
+    with pytest.raises(PieceworkError, match=r"not in the vocabulary|not a whole number"):
+        stream.push(bad)
+    assert stream.push(np.uint32(0xA9)) == "é"
+
+
+@pytest.mark.parametrize("first", [(), (d.Fuse(),)])
+def test_decoders_cannot_grow_without_limit(monkeypatch, first):
+    monkeypatch.setenv("PIECEWORK_KERNEL", "python")
+    with pytest.raises(PieceworkError, match="decoders"):
+        with_decoders([*first, *[literal("a", "aaaa")] * 40]).stream().push(TOKENS.index("a"))
