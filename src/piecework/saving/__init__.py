@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from piecework import engine
+from piecework.engine import Engine, Summary
 from piecework.errors import PieceworkError, UnsupportedError
 from piecework.files import StrPath, write_files
 from piecework.formats.detect import read_files
@@ -18,7 +18,7 @@ from piecework.stages import describe
 __all__ = ["ConversionError", "Difference", "Saved", "save"]
 
 
-def save(source: engine.Engine, path: StrPath, format: str | None, force: bool) -> Saved:
+def save(source: Engine, path: StrPath, format: str | None, force: bool) -> Saved:
     target = target_of(path, format)
     target.check(force)
     spec = source.spec
@@ -27,7 +27,9 @@ def save(source: engine.Engine, path: StrPath, format: str | None, force: bool) 
     found: tuple[Difference, ...] = ()
     # Equal Specs give equal IDs for every text, which is more than a probe could show.
     if draft.gaps or replace(copy, roles=spec.roles) != spec:
-        found = tuple(differences(source, engine.from_spec(copy, target.format), draft.gaps))
+        # For so little text, the Python stages finish before tables for the kernels could be compiled.
+        runner = Engine(Summary.of(copy, target.format), copy)
+        found = tuple(differences(source, runner, draft.gaps))
     if found and not force:
         listed = "; ".join(
             f"({place}) {each}" if found[1:] else str(each) for place, each in enumerate(found, 1)
@@ -47,7 +49,7 @@ def _read_back(draft: Draft, source: Spec, format: str) -> Spec:
     """What a user gets who loads the files, and passes what the notes say."""
     files = list(map(File, FORMATS[format].names, draft.files))
     try:
-        copy, _ = read_files(files[:1], pattern=draft.pattern, encoding=None, lowercase=draft.lowercase)
+        copy, _ = read_files(files, pattern=draft.pattern, encoding=None, lowercase=draft.lowercase)
     except PieceworkError as error:
         raise UnsupportedError(
             f'this tokenizer makes no valid file in the format "{format}": {error}'

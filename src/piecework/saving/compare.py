@@ -43,6 +43,8 @@ class _Pair:
         self._source, self._copy = source, copy
         self._special = source.spec.special_ids()
         self._openings = {token.text[:2] for token in source.spec.added + copy.spec.added if token.special}
+        unknown = getattr(source.spec.model, "unknown", None)
+        self._unknown = [token.text for token in source.spec.added if token.special and token.id == unknown]
         self.encode = cache(self._encode)
 
     def differs(self, text: str) -> bool:
@@ -64,7 +66,9 @@ class _Pair:
 
     def _encode(self, text: str) -> tuple[Ids, Ids]:
         """Without `parse_special`, unless only with it do they differ."""
-        plain = _ids(self._source, text, False), _ids(self._copy, text, False)
+        # Whether plain text can spell the unknown token is each model's own affair: no file can say.
+        parse = any(spelling in text for spelling in self._unknown)
+        plain = _ids(self._source, text, parse), _ids(self._copy, text, parse)
         if plain[0] == plain[1] and any(opening in text for opening in self._openings):
             parsed = _ids(self._source, text, True), _ids(self._copy, text, True)
             if parsed[0] != parsed[1]:

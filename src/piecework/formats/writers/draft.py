@@ -7,6 +7,15 @@ from piecework.errors import UnsupportedError
 from piecework.spec import Spec
 from piecework.stages import describe
 
+_FAMILIES = {
+    "bpe": "byte-level BPE",
+    "char-bpe": "BPE over characters",
+    "wordpiece": "WordPiece",
+    "unigram": "Unigram",
+    "word": "word-level",
+    "char": "character-level",
+}
+
 
 class Gap(NamedTuple):
     """A rule of the source that the format cannot keep."""
@@ -38,8 +47,9 @@ def some(tokens: Sequence[str]) -> str:
 
 
 def wrong_family(spec: Spec, rule: str) -> UnsupportedError:
+    family = describe.algorithm(spec)
     return UnsupportedError(
-        f'this tokenizer is {describe.algorithm(spec)}, but {rule}; use the format "json", which holds any'
+        f'this tokenizer is {_FAMILIES.get(family, family)}, but {rule}; use the format "json", which holds any'
     )
 
 

@@ -72,9 +72,7 @@ def _writable(spec: Spec) -> Writable:
         isinstance(step, ReadSentencePieces) for step in spec.decoders
     )
     if not isinstance(model, Writable) or foreign_words or SpellBytes() in spec.splitters + spec.normalizers:
-        raise wrong_family(
-            spec, "a SentencePiece model holds Unigram or BPE over characters, not bytes or words"
-        )
+        raise wrong_family(spec, "a SentencePiece model holds Unigram or BPE over characters")
     return model
 
 

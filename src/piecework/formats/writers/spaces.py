@@ -52,6 +52,9 @@ def as_decoders(step: ReadSentencePieces, unknown: str | None, byte_fallback: bo
         steps.append(ReplaceInTokens(Pattern(rf"\A{escaped}\z"), step.unknown_text))
     spaces = ReplaceInTokens(Pattern(MARKER, "literal"), " ")
     fused = (ReadByteTokens(), Fuse()) if byte_fallback else (Fuse(),)
-    if step.squeeze_spaces:  # while they are markers, so that the unknown token's own leading space stays
+    # With an unknown token, leading spaces go while they are markers, so that its own stays.
+    if step.squeeze_spaces:
         return (*steps, *fused, ReplaceInTokens(Pattern(rf"\A{MARKER}+"), ""), spaces)
-    return (*steps, spaces, *fused, *[StripTokens(" ", left=1)] * step.dummy_space)
+    if steps:
+        return (*steps, *fused, *[StripTokens(MARKER, left=1)] * step.dummy_space, spaces)
+    return (spaces, *fused, *[StripTokens(" ", left=1)] * step.dummy_space)

@@ -23,6 +23,7 @@ def restate_model(spec: Spec) -> tuple[Model, list[Gap]]:
         case ScoreBpe():
             return _by_merges(model, spec)
         case Unigram():
+            model = _with_unknown_score_listed(model)
             return replace(model, hidden=(), single_precision=False), list(_unigram_gaps(model, spec))
     return model, []
 
@@ -37,7 +38,8 @@ def _by_merges(model: ScoreBpe, spec: Spec) -> tuple[MergeBpe, list[Gap]]:
         score = model.scores[vocab[token]]
         return -score, -math.copysign(1, score)
 
-    joined = sorted((token for token in vocab if len(token) > 1), key=lambda t: (priority(t), vocab[t]))
+    # Of tied tokens the longest goes first, which lets the leftmost grow as it does in SentencePiece.
+    joined = sorted((t for t in vocab if len(t) > 1), key=lambda t: (priority(t), -len(t), vocab[t]))
     gaps = []
     if tied := [group for _, each in groupby(joined, priority) if len(group := list(each)) > 1]:
         gaps.append(
@@ -57,6 +59,14 @@ def _by_merges(model: ScoreBpe, spec: Spec) -> tuple[MergeBpe, list[Gap]]:
     merges = tuple(every_split(joined, vocab.keys()))
     fuses = model.unknown is not None
     return MergeBpe(model.vocab, merges, False, model.unknown, fuses, model.byte_fallback), gaps
+
+
+def _with_unknown_score_listed(model: Unigram) -> Unigram:
+    """tokenizers scores an unknown character by the lowest score listed, which a hidden token can set."""
+    lowest = model.unknown_score + UNKNOWN_PENALTY
+    if model.unknown is None or model.unknown not in model.hidden or lowest > min(model.scores) - 1:
+        return model
+    return replace(model, scores=(*model.scores[: model.unknown], lowest, *model.scores[model.unknown + 1 :]))
 
 
 def _unigram_gaps(model: Unigram, spec: Spec) -> Iterator[Gap]:
