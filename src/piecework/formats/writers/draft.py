@@ -49,7 +49,7 @@ def some(tokens: Sequence[str]) -> str:
 def wrong_family(spec: Spec, rule: str) -> UnsupportedError:
     family = describe.algorithm(spec)
     return UnsupportedError(
-        f'this tokenizer is {_FAMILIES.get(family, family)}, but {rule}; use the format "json", which holds any'
+        f'this tokenizer is {_FAMILIES.get(family, family)}, but {rule}; use the format "json"'
     )
 
 
