@@ -149,7 +149,7 @@ def decoded(steps, tokens):
 def reorders_marks(text):
     """BertNormalizer may reorder marks and then remove them, which its result does not show."""
     decompose = NFD().normalize_str
-    visible = "".join(filter(str.isprintable, text))
+    visible = "".join(filter(str.isprintable, text)).replace("\ufffd", "")
     return decompose(visible) != "".join(map(decompose, visible))
 
 
@@ -167,10 +167,10 @@ def loses_characters(run):
 def test_a_random_pipeline_agrees_with_tokenizers(model, kernel):
     compared = Counter()
 
-    @settings(max_examples=25)
+    @settings(max_examples=20 if kernel == "python" else 6)  # compiling takes far longer than checking
     @given(seed=st.integers(0, 2**32))
     def agrees(seed):
-        case = Case(seed, model)
+        case = Case(f"{kernel} {seed}", model)
         case.check()
         compared.update(case.compared)
 

@@ -218,7 +218,8 @@ def _bpe(rng, tokens, words, prefix, suffix):
 
 def _added_tokens(rng, document):
     vocab, reference = dict(document["model"]["vocab"]), _without_model(document)
-    added = [small.added_token(UNKNOWN, special=True)] if UNKNOWN in vocab and _flag(rng) else []
+    has_unknown = document["model"].get("unk_token") or "unk_id" in document["model"]
+    added = [small.added_token(UNKNOWN, special=True)] if has_unknown and _flag(rng) else []
     needles = {""}
     for content in sorted(
         {"".join(rng.choices(ITEMS, k=rng.randint(1, 3))) for _ in range(rng.randint(0, 4))}

@@ -25,6 +25,12 @@ def test_normalization_is_that_of_unicode_9():
     assert forms.normalize("NFD", "a\u1df6\u0323") == "a\u1df6\u0323"
 
 
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])
+def test_a_long_run_of_marks(form):
+    text = "é" + "\u0301\u0323\u0f73\uff9e\u0344" * 20 + "각a" + "\u0301\u0323" * 100_000
+    assert forms.normalize(form, text) == getattr(normalizers, form)().normalize_str(text)
+
+
 def test_set_algebra():
     assert ((CharSet.of("abcx") | CharSet.of("d")) - CharSet.of("b")).ranges() == (
         (97, 98),

@@ -28,6 +28,6 @@ def trim(rule: Trim, text: str, token: str, span: Span, *, first: bool) -> Span:
     covered = text[start:end]
     if not covered.strip(unicode.whitespace()) or trailing == len(token):
         start = min(start + leading, end)
-        return start, max(end - trailing, start)
+        return start, max(end - trailing, start) if trailing <= end else end
     start += min(leading, len(covered) - len(covered.lstrip(unicode.whitespace())))
     return start, end - min(trailing, len(covered) - len(covered.rstrip(unicode.whitespace())))

@@ -8,15 +8,26 @@ neighbours.
 import re
 import unicodedata
 from functools import cache
+from itertools import groupby
 from typing import Literal
 
 from piecework import unicode
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
+_LONG_RUN = 64
+
 
 def normalize(form: Form, text: str) -> str:
-    return unicode.pattern("normalizing", "+").sub(lambda run: unicodedata.normalize(form, run[0]), text)
+    return unicode.pattern("normalizing", "+").sub(lambda run: _normalized(form, run[0]), text)
+
+
+def _normalized(form: Form, run: str) -> str:
+    if len(run) > _LONG_RUN:  # `unicodedata` takes quadratic time to order marks, unless they are in order
+        parts = "".join(unicodedata.normalize("NFKD" if "K" in form else "NFD", char) for char in run)
+        stretches = groupby(parts, lambda char: unicodedata.combining(char) > 0)
+        run = "".join(char for _, each in stretches for char in sorted(each, key=unicodedata.combining))
+    return unicodedata.normalize(form, run)
 
 
 @cache
