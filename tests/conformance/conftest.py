@@ -5,12 +5,12 @@ from support.data import DATA
 
 import piecework
 from conformance.inputs import INPUTS, QUICK
-from conformance.table import ROWS
+from conformance.table import QUICK_ROWS, ROWS
 
 
 def pytest_addoption(parser):
     group = parser.getgroup("conformance")
-    group.addoption("--full", action="store_true", help="every input, and many more random texts")
+    group.addoption("--full", action="store_true", help="every row and input, and many more random texts")
     group.addoption("--tokenizers", default="", help=f"only these, of {','.join(ROWS)}")
     group.addoption("--inputs", default="", help=f"only these bulk inputs, of {','.join(INPUTS)}")
 
@@ -31,7 +31,7 @@ def pytest_generate_tests(metafunc):
     config = metafunc.config
     if "row" in metafunc.fixturenames:
         # Loading dominates, so each row stays on one worker and is loaded once.
-        names = _chosen(config, "tokenizers", ROWS, ROWS)
+        names = _chosen(config, "tokenizers", ROWS, ROWS if config.getoption("full", False) else QUICK_ROWS)
         rows = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in names]
         metafunc.parametrize("row", rows, indirect=True, scope="session")
     if "input_name" in metafunc.fixturenames:

@@ -83,3 +83,6 @@ ROWS = {
     "mistral-v1": published("mistral-v1/tokenizer.model", SentencePiece),
     "mistral-v3": published("mistral-v3/tokenizer.model", SentencePiece),
 }
+
+QUICK_ROWS = [name for name in ROWS if name not in ("bert", "mbert", "xlm-r", "xlm-r-model", "mistral-v1")]
+"""What `make test` runs. Each of the others has the pipeline of a row that is here."""

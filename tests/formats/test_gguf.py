@@ -114,12 +114,13 @@ def test_bpe_takes_a_merge_at_its_first_rank_and_whole_words_by_name(write):
 
 
 def test_wpm_has_no_longest_word(write):
-    tokens = ["[UNK]", "[CLS]", "[SEP]", "▁a", "a", "▁!", "▁A"]
+    tokens = ["[UNK]", "[CLS]", "[SEP]", "▁a", "a", "▁!", "▁A", "▁\u1112"]
     ids = {"unknown_token_id": 0, "bos_token_id": 1, "seperator_token_id": 2}
-    entries = {"model": "bert", "tokens": tokens, "token_type": [3, 3, 3, 1, 1, 1, 1], **ids}
+    entries = {"model": "bert", "tokens": tokens, "token_type": [3, 3, 3, 1, 1, 1, 1, 1], **ids}
     tokenizer = piecework.load(write(entries))
     assert tokenizer.encode("Áa!\va ax", add_special=True) == [1, 3, 4, 5, 3, 0, 2]
     assert tokenizer.encode("a" * 200) == [3] + [4] * 199
+    assert tokenizer.encode("한") == [7]
     assert tokenizer.decode([3, 4, 3, 5]) == "aa a!"
     assert piecework.load(write(entries, normalizer__lowercase=False)).encode("A") == [6]
 

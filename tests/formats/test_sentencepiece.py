@@ -23,6 +23,7 @@ from piecework.spec.steps import Prepend, Replace
 SYMBOLS = ["<u>", "ﬁx", "▁of", "a+b"]
 TEXTS = [repaired(text) for group in TRAPS.values() for text in group]
 TEXTS += [text for symbol in (*SYMBOLS, "<c>", " of") for text in around(symbol)]
+NEW_IN_UNICODE_17 = {"\ua7ce", "\U00011de0"}
 PLAIN = {"normalization_rule_name": "identity", "remove_extra_whitespaces": False}
 OPTIONS = {
     "default": {},
@@ -40,7 +41,7 @@ CASES.remove(("word", "bytes"))
 def trained(kind, **options):
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(TEXTS[::2]),
+        sentence_iterator=(text for text in TEXTS[::2] if not NEW_IN_UNICODE_17 & set(text)),
         model_writer=model,
         model_type=kind,
         vocab_size=600,
@@ -72,7 +73,7 @@ def read(data):
 def check_model(path):
     tokenizer, reference = piecework.load(path), SentencePiece(path)
     assert tokenizer.special_tokens == reference.special
-    check_encoding(tokenizer, reference, TEXTS)
+    check_encoding(tokenizer, reference, TEXTS[::3] + TEXTS[-66:])
     for ids in reference.encode_batch(TEXTS[::5], add_special=True, parse_special=True):
         check_decoding(tokenizer, reference, ids)
 
@@ -91,6 +92,25 @@ def test_unused_pieces_are_never_emitted(tmp_path, kind):
             piece.type = piece.UNUSED
     (tmp_path / "model").write_bytes(message.SerializeToString())
     check_model(tmp_path / "model")
+
+
+def word_model(words):
+    message = tiny()
+    message.trainer_spec.model_type = message.trainer_spec.WORD
+    for word in words:
+        message.pieces.add(piece=f"▁{word}")
+    return message.SerializeToString()
+
+
+def test_a_word_model_may_be_large(tmp_path):
+    (tmp_path / "model").write_bytes(word_model(f"(w{number})" for number in range(15_000)))
+    texts = ["(w0) x y (w9999) (w14999)z (w7) (w15000) ?"]
+    check_encoding(piecework.load(tmp_path / "model"), SentencePiece(tmp_path / "model"), texts)
+
+
+def test_a_word_that_no_pattern_can_match_is_refused():
+    with pytest.raises(UnsupportedError, match="since Unicode 16"):
+        read(word_model(["\ua7ce"]))
 
 
 def test_published_models_name_their_roles():

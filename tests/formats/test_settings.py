@@ -6,6 +6,7 @@ from string import ascii_letters
 
 import pytest
 from support.data import vocab_file
+from support.references import SentencePiece
 from support.tiny_files import DOCUMENT, MERGES_TXT, PAIR, RANKS, TOKENIZER_JSON, VOCAB, write_files
 
 import piecework
@@ -66,6 +67,9 @@ FOLDERS = {
     "named": with_json({"pad_token": "<x>", "eos_token": "<y>", "image_token": "<w>", "bos_token": None}),
     "named and numbered": with_json(numbered(258, token("<x>")) | {"eos_token": "<x>"}),
     "named and in the file": with_json({"eos_token": "<x>"}, HAS_X),
+    "named, numbered and in the file": with_json(numbered(258, token("<x>")) | {"eos_token": "<x>"}, HAS_X),
+    "extra and in the file": with_json({"additional_special_tokens": ["<x>"]}, HAS_X),
+    "extra and numbered": with_json(numbered(258, token("<x>")) | {"additional_special_tokens": ["<x>"]}),
     "named with flags": with_json({"eos_token": token("<y>", rstrip=True, __type="AddedToken")}),
     "extra": with_json({"additional_special_tokens": ["<z>", "<x>"], "eos_token": "<y>"}),
     "extra by name": with_json({"extra_special_tokens": {"image_token": "<z>"}}),
@@ -124,12 +128,19 @@ def test_a_folder_is_read_as_transformers_reads_it(tmp_path, name):
 
     folder = write(tmp_path, FOLDERS[name])
     ours, theirs = piecework.load(folder), AutoTokenizer.from_pretrained(folder, local_files_only=True)
-    for text in TEXTS:
+    # transformers turns Mistral's scores into merges, which join runs of spaces too early.
+    for text in [text.replace("  ", " ") for text in TEXTS] if name.endswith("llama") else TEXTS:
         assert ours.encode(text, add_special=True, parse_special=True) == theirs.encode(text), text
     added = theirs.backend_tokenizer.get_added_tokens_decoder()
     assert ours.special_tokens == {each.content: id for id, each in added.items() if each.special}
     assert ours.vocab_size == len(theirs)
     assert spec_of(folder).roles == Roles(theirs.bos_token_id, theirs.eos_token_id, theirs.pad_token_id)
+
+
+def test_a_sentencepiece_model_in_a_folder_still_merges_by_its_scores(tmp_path):
+    folder = write(tmp_path, llama())
+    expected = SentencePiece(folder / "tokenizer.model").encode("Hello  world")
+    assert piecework.load(folder).encode("Hello  world") == expected
 
 
 def test_a_file_by_itself_takes_no_settings(tmp_path):

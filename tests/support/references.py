@@ -303,7 +303,7 @@ class SentencePiece(Reference):
 
     def decode(self, ids, *, skip_special=False):
         if skip_special:
-            return self._model.decode([id for id in ids if self._model.id_to_piece(id) not in self.special])
+            return self._model.decode(list(ids))
         # It has no way to show control pieces, so they go where it says that they were.
         pieces = self._model.decode(list(ids), return_type="proto").pieces if len(ids) else ()
         return "".join(each.piece if self._model.is_control(each.id) else each.surface for each in pieces)

@@ -4,8 +4,6 @@ Control pieces and the unknown piece are the special tokens. The file records no
 puts BOS first, as Llama and Mistral do, or in a model without one puts EOS last, as T5 does.
 """
 
-import re
-from itertools import groupby
 from typing import Any
 
 from piecework.errors import FormatError, UnsupportedError
@@ -14,12 +12,13 @@ from piecework.formats import sentencepiece_proto as proto
 from piecework.formats.kinds import DAMAGED
 from piecework.formats.scored_pieces import MARKER, UNKNOWN_PENALTY, Pieces, checked_charsmap, single
 from piecework.formats.sentencepiece_proto import BYTE, CONTROL, NORMAL, UNKNOWN, UNUSED, USER_DEFINED
+from piecework.formats.sentencepiece_words import around_known_words
 from piecework.formats.source import File
 from piecework.spec import AddedToken, Roles, Spec
 from piecework.spec.decoders import ReadSentencePieces
 from piecework.spec.models import Model, ScoreBpe, Unigram, WordLevel, byte_token
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Normalizer, Prepend, Replace, SentencePieceText, Split
+from piecework.spec.steps import Normalizer, Prepend, Replace, SentencePieceText
 
 _PIECE_BYTES_LIMIT = 8000
 
@@ -44,7 +43,7 @@ def read_sentencepiece(file: File) -> Spec:
         _read_model(pieces, trainer),
         added=tuple(sorted(added, key=lambda token: token.id)),
         normalizers=_read_normalizers(pieces, rules, trainer.treat_whitespace_as_suffix),
-        splitters=(_known_words(pieces),) if trainer.model_type == proto.WORD else (),
+        splitters=around_known_words(pieces) if trainer.model_type == proto.WORD else (),
         framing=framings.each_text(roles.bos, roles.eos if roles.bos is None else None),
         decoders=(ReadSentencePieces(rules.add_dummy_prefix or squeezes, squeezes, trainer.unk_surface),),
         roles=roles,
@@ -156,22 +155,6 @@ def _read_normalizers(pieces: Pieces, rules: Any, space_is_suffix: bool) -> tupl
         space=space,
     )
     return (step,)
-
-
-def _known_words(pieces: Pieces) -> Split:
-    """Cuts around each word that is a piece, so that a run of other words stays one unknown token."""
-
-    def escaped(text: str) -> str:
-        return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", text)
-
-    texts = (pieces.texts[id] for id in pieces.of_type(NORMAL, USER_DEFINED))
-    words = sorted(text for text in texts if MARKER not in text[1:])
-    # Grouped by their start, few alternatives are tried for any one word.
-    groups = [
-        escaped(start) + "(?:" + "|".join(escaped(word[3:]) for word in group) + ")"
-        for start, group in groupby(words, lambda word: word[:3])
-    ]
-    return Split(Pattern(f"(?:\\A|(?={MARKER}))(?:{'|'.join(groups) or '(?!)'})(?![^{MARKER}])"))
 
 
 def _control(pieces: Pieces, text: str) -> int | None:

@@ -31,6 +31,11 @@ from piecework.spec.steps import (
 )
 
 _ANY_LENGTH = 2**30
+_HANGUL_TO_INITIALS = [
+    Replace(Pattern(f"[{chr(first)}-{chr(first + 587)}]"), chr(initial))
+    for initial, first in enumerate(range(0xAC00, 0xD7A4, 588), 0x1100)
+]
+"""llama.cpp strips accents by keeping the first character of a decomposition, even of a Korean syllable."""
 
 
 def read_gguf(file: File) -> Spec:
@@ -95,7 +100,7 @@ def _wpm(vocabulary: Vocabulary) -> Spec:
     steps += [MapChars("bert_clean"), MapChars("pad_chinese")]
     lowercase = vocabulary.flag("normalizer.lowercase", True)
     if vocabulary.flag("normalizer.strip_accents", lowercase):
-        steps += [UnicodeForm("NFD"), MapChars("strip_marks")]
+        steps = [*_HANGUL_TO_INITIALS, *steps, UnicodeForm("NFD"), MapChars("strip_marks")]
     if lowercase:
         steps.append(MapChars("lowercase"))
     vocab = {respelled(text): id for text, id in vocabulary.pieces.vocab.items()}

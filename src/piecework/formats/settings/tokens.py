@@ -20,10 +20,12 @@ def with_tokens(spec: Spec, kind: Kind, settings: Settings) -> Spec:
         known = tokens.added.get(listed.token.text)
         if kind == "tokenizer.json" and known and (settings.is_old or known == listed.token):
             continue
-        tokens.add(listed, special=listed.token.text in named)
+        tokens.add(listed)
     for listed in (*settings.named.values(), *settings.extra):
         if listed.token.text not in tokens.added:
-            tokens.add(listed, special=True)
+            tokens.add(listed)
+    for text in named & tokens.added.keys():
+        tokens.added[text] = replace(tokens.added[text], special=True)
 
     def role(key: str, default: int | None) -> int | None:
         token = tokens.added.get(settings.named[key].token.text) if key in settings.named else None
@@ -46,7 +48,7 @@ class _Tokens:
         # Normalizing a token would give it the model's dummy space.
         self._as_written = kind == "SentencePiece"
 
-    def add(self, listed: Listed, *, special: bool) -> None:
+    def add(self, listed: Listed) -> None:
         token = listed.token
         if not token.text:
             return
@@ -54,9 +56,7 @@ class _Tokens:
         self.added[token.text] = replace(
             token,
             id=self._id(listed, known),
-            special=special
-            or token.special
-            or bool(known and known.special and self._kind == "tokenizer.json"),
+            special=token.special or bool(known and known.special and self._kind == "tokenizer.json"),
             normalized=token.normalized and not self._as_written,
         )
 

@@ -1,0 +1,51 @@
+"""How SentencePiece's word model cuts text: before each space marker, except within a run of unknown words.
+
+Such a run is one unknown token. So the cuts are made around the words that are pieces, by patterns that list
+them.
+"""
+
+import re
+from itertools import groupby
+
+from piecework.errors import UnsupportedError
+from piecework.formats.json_fields import brief
+from piecework.formats.scored_pieces import MARKER, Pieces
+from piecework.formats.sentencepiece_proto import NORMAL, USER_DEFINED
+from piecework.spec.patterns import Pattern
+from piecework.spec.steps import Split
+from piecework.stages import matching
+
+_CHARS_PER_PATTERN = matching.MAX_PATTERN_CHARS // 8
+"""Of the words alone. Escapes and brackets add less than seven times as much."""
+
+
+def around_known_words(pieces: Pieces) -> tuple[Split, ...]:
+    texts = (pieces.texts[id] for id in pieces.of_type(NORMAL, USER_DEFINED))
+    batches: list[list[str]] = []
+    room = 0
+    for word in sorted(text for text in texts if MARKER not in text[1:]):
+        if (room := room - len(word)) < 0:
+            batches.append([])
+            room = _CHARS_PER_PATTERN - len(word)
+        batches[-1].append(word)
+    return tuple(Split(_any_of(batch, pieces.name)) for batch in batches)
+
+
+def _any_of(words: list[str], name: str) -> Pattern:
+    # Grouped by their start, few alternatives are tried for any one word.
+    groups = [
+        _escaped(start) + "(?:" + "|".join(_escaped(word[3:]) for word in group) + ")"
+        for start, group in groupby(words, lambda word: word[:3])
+    ]
+    pattern = Pattern(f"(?:\\A|(?={MARKER}))(?:{'|'.join(groups)})(?![^{MARKER}])")
+    for word in words:
+        if not word.isascii() and not any(matching.find(pattern, word)):
+            raise UnsupportedError(
+                f"{name}: Piecework cannot run a word model with the piece {brief(word)}, which has a "
+                "character that is new or changed since Unicode 16; use the sentencepiece library"
+            )
+    return pattern
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", text)
