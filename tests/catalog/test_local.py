@@ -43,10 +43,7 @@ def test_a_folder_gives_its_best_files(files, chosen):
 )
 def test_half_of_a_pair_finds_its_own_other_half(source, chosen):
     mine = {f"my-{name}": data for name, data in PAIR.items()}
-    assert found(source, PAIR | mine | {"encoder.json": VOCAB_JSON, "vocab.bpe": MERGES_TXT}) == [
-        *chosen,
-        "added_tokens.json",
-    ]
+    assert found(source, PAIR | mine | {"encoder.json": VOCAB_JSON, "vocab.bpe": MERGES_TXT}) == chosen
 
 
 def test_a_renamed_half_finds_the_other_by_content():
