@@ -5,6 +5,9 @@
 [104, 105]
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from piecework.batch import Batch, Padded
 from piecework.catalog import Source
 from piecework.errors import PieceworkError
@@ -13,18 +16,47 @@ from piecework.results import Entry, Info, Piece, Stage
 from piecework.tokenizer import Tokenizer
 from piecework.version import __version__
 
+if TYPE_CHECKING:
+    from piecework.explaining import Trace
+    from piecework.saving import ConversionError, Difference, Saved
+    from piecework.text.chunk import Chunk
+    from piecework.text.stream import Stream
+
 __all__ = [
     "Batch",
+    "Chunk",
+    "ConversionError",
+    "Difference",
     "Entry",
     "Info",
     "Padded",
     "Piece",
     "PieceworkError",
+    "Saved",
     "Source",
     "Stage",
+    "Stream",
     "Tokenizer",
+    "Trace",
     "__version__",
     "fetch",
     "from_pieces",
     "load",
 ]
+
+_LAZY = {
+    "Chunk": "text.chunk",
+    "ConversionError": "saving",
+    "Difference": "saving",
+    "Saved": "saving",
+    "Stream": "text.stream",
+    "Trace": "explaining",
+}
+"""Names whose modules take longer to import than a tokenizer takes to load."""
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'piecework' has no attribute {name!r}")
+        return getattr(import_module(f"piecework.{_LAZY[name]}"), name)

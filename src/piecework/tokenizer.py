@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from piecework import engine
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from piecework.explaining import Trace
     from piecework.files import StrPath
     from piecework.saving import Saved
-    from piecework.stages.vocabulary import Vocabulary
     from piecework.text.chunk import Chunk
     from piecework.text.stream import Stream
 
@@ -198,7 +196,7 @@ class Tokenizer:
         """A decoder for IDs that arrive one at a time. Its output adds up to `decode`'s."""
         from piecework.text.stream import Stream
 
-        return Stream(self, self._engine.spec, skip_special)
+        return Stream(self._engine.pipeline, skip_special)
 
     def save(self, path: StrPath, *, format: str | None = None, force: bool = False) -> Saved:
         """Write this tokenizer in another tool's format, once probe text encodes the same from the result.
@@ -223,18 +221,14 @@ class Tokenizer:
         return [self._engine.decode(row, skip_special) for row in rows]
 
     def token_to_id(self, token: str) -> int | None:
-        return self._vocabulary.id_of(token)
+        return self._engine.pipeline.vocabulary.id_of(token)
 
     def id_to_token(self, id: int) -> str | None:
-        return self._vocabulary.token_of(id)
+        return self._engine.pipeline.vocabulary.token_of(id)
 
     def vocabulary(self) -> list[Entry]:
         """Every token, in order of ID."""
-        return self._vocabulary.entries()
-
-    @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        return self._engine.pipeline.vocabulary
+        return self._engine.pipeline.vocabulary.entries()
 
 
 def _columns(texts: Iterable[str], pairs: Iterable[str] | None) -> list[tuple[str, ...]]:

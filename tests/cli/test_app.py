@@ -32,13 +32,14 @@ def test_version_names_the_kernel(run):
     assert run("--version").out == f"piecework {piecework.__version__} (kernel: {engine.kernel_name()})\n"
 
 
-@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "fetch"])
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name not in ("fetch", "convert")])
 def test_the_default_tokenizer_is_announced_once(run, name):
-    result = run(name, "--json", stdin=b"97")
+    required = ["--max-tokens", "5"] if name in ("truncate", "chunk") else []
+    result = run(name, *required, "--json", stdin=b"97")
     assert result.status == 0
     assert result.json
     assert result.err.count(f"using '{catalog.DEFAULT}', which is no model's tokenizer") == 1
-    assert "no model's" not in run(name, "-t", "bytes", stdin=b"97").err
+    assert "no model's" not in run(name, *required, "-t", "bytes", stdin=b"97").err
 
 
 @pytest.mark.parametrize(

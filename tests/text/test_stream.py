@@ -12,6 +12,7 @@ from piecework.spec import AddedToken, Spec
 from piecework.spec import decoders as d
 from piecework.spec.models import MergeBpe
 from piecework.spec.patterns import Pattern
+from piecework.spec.steps import MapChars
 from piecework.stages import decode
 from piecework.text import token_relays
 
@@ -168,3 +169,9 @@ def test_decoders_cannot_grow_without_limit(monkeypatch, first):
     monkeypatch.setenv("PIECEWORK_KERNEL", "python")
     with pytest.raises(PieceworkError, match="decoders"):
         with_decoders([*first, *[literal("a", "aaaa")] * 40]).stream().push(TOKENS.index("a"))
+
+
+def test_a_normalized_added_token_streams_as_it_decodes():
+    added = (AddedToken("X", 1, special=False, normalized=True),)
+    tokenizer = of_spec(Spec(MergeBpe({"a": 0}), added, (MapChars("lowercase"),), decoders=(d.Fuse(),)))
+    assert "".join(streamed(tokenizer, [0, 1])) == tokenizer.decode([0, 1]) == "ax"

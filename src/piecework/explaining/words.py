@@ -31,10 +31,10 @@ class WordExplainer:
     def __init__(self, pipeline: Pipeline, parse_special: bool, allowance: Allowance) -> None:
         self._vocabulary = pipeline.vocabulary
         self._allowance = allowance
-        self._algorithm = pipeline._segmenter(parse_special).algorithm
+        self._algorithm = pipeline.segmenter(parse_special).algorithm
         # Ranks count all merges, also those that make special tokens while `parse_special` is off.
         complete = (
-            pipeline._segmenter(True).algorithm if isinstance(self._algorithm, Bpe | ScoredBpe) else None
+            pipeline.segmenter(True).algorithm if isinstance(self._algorithm, Bpe | ScoredBpe) else None
         )
         self._ranking = complete if isinstance(complete, Bpe | ScoredBpe) else None
         self.merge_count = self._ranking.merge_count if self._ranking else None

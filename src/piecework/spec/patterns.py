@@ -47,6 +47,7 @@ TWO_OR_MORE_SPACES = Pattern(" {2,}")
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
 _EQUIVALENT = {Pattern(known.source, "tiktoken"): known for known in NAMED.values()}
 _EQUIVALENT[Pattern(_R50K, "tiktoken")] = GPT2
+_EQUIVALENT[Pattern(CL100K.source.replace(r"\p{N}{1,3}+", r"(?>\p{N}{1,3})").replace("$", r"\z"))] = CL100K
 
 
 def canonical(pattern: Pattern) -> Pattern:

@@ -40,7 +40,7 @@ def decode(steps: tuple[Decoder, ...], vocabulary: Vocabulary, tokens: Iterable[
     parts = list(tokens)
     cap = Cap("decoders", sum(map(len, parts)) + len(parts))
     for step in steps:
-        rewritten, parts, length = _apply(step, vocabulary, parts, cap), [], 0
+        rewritten, parts, length = apply_decoder(step, vocabulary, parts, cap), [], 0
         for part in rewritten:
             cap.check(length := length + len(part))
             parts.append(part)
@@ -58,7 +58,7 @@ def text_of(steps: tuple[Decoder, ...], data: bytes) -> str:
         return data.decode("utf-8", "replace")
 
 
-def _apply(step: Decoder, vocabulary: Vocabulary, tokens: list[str], cap: Cap) -> Iterable[str]:
+def apply_decoder(step: Decoder, vocabulary: Vocabulary, tokens: list[str], cap: Cap) -> Iterable[str]:
     match step:
         case ReadBytes():
             return [_escaped(b"".join(map(vocabulary.unspelled, tokens)))]

@@ -41,14 +41,14 @@ class Pipeline:
 
     def encode(self, text: str, parse_special: bool) -> list[int]:
         """The IDs, without framing."""
-        segment = self._segmenter(parse_special)
+        segment = self.segmenter(parse_special)
         ids: list[int] = []
         for word in self.words(text, parse_special, self.spec.splitters):
             ids += [word.token.id] if isinstance(word, Found) else [part.id for part in segment(word.text)]
         return ids
 
     def pieces(self, text: str, add_special: bool, parse_special: bool) -> list[Piece]:
-        segment = self._segmenter(parse_special)
+        segment = self.segmenter(parse_special)
         pieces: list[Piece] = []
         # Trimming goes by a token's spelling, except that Unigram's unknown stands for the text it covers.
         unspelled = self.spec.model.unknown if isinstance(self.spec.model, Unigram) else None
@@ -70,7 +70,7 @@ class Pipeline:
     def decode(self, ids: Iterable[int], skip_special: bool) -> bytes:
         """Every ID must be in the vocabulary."""
         vocabulary = self.vocabulary
-        skipped = self._skippable if skip_special else ()
+        skipped = self.skippable if skip_special else ()
         tokens = (vocabulary.decodable(id) for id in ids if id not in skipped)
         return decode(self.spec.decoders, vocabulary, tokens)
 
@@ -79,7 +79,7 @@ class Pipeline:
         return text_of(self.spec.decoders, data)
 
     @cached_property
-    def _skippable(self) -> frozenset[int]:
+    def skippable(self) -> frozenset[int]:
         """SentencePiece always shows that something was unknown."""
         if any(isinstance(step, ReadSentencePieces) for step in self.spec.decoders):
             return self.vocabulary.special_ids - {self.vocabulary.unknown_id}
@@ -94,7 +94,7 @@ class Pipeline:
             span = trim(rule, text, token, span, first=first)
         return span
 
-    def _segmenter(self, parse_special: bool) -> Segmenter:
+    def segmenter(self, parse_special: bool) -> Segmenter:
         return self._full_segmenter if parse_special else self._plain_segmenter
 
     @cached_property

@@ -53,7 +53,7 @@ def sample(
 def _sampler(
     pipeline: Pipeline, parse_special: bool, dropout: float | None, alpha: float | None, draw: Draw
 ) -> Callable[[str], list[Segment]]:
-    segmenter = pipeline._segmenter(parse_special)
+    segmenter = pipeline.segmenter(parse_special)
     match segmenter.algorithm:
         case Bpe() | ScoredBpe() as bpe:
             if alpha is not None:

@@ -1,34 +1,22 @@
 """Decode IDs as they arrive. Joined, the output is what `decode` gives for the same IDs."""
 
 import operator
-from typing import Protocol
 
 from piecework.errors import InputError
-from piecework.spec import Spec
-from piecework.spec.decoders import ReadSentencePieces
 from piecework.stages.decode import text_of
 from piecework.stages.growth import Cap
-from piecework.stages.vocabulary import Vocabulary
+from piecework.stages.pipeline import Pipeline
 from piecework.text.relays import relays
 from piecework.text.utf8 import WholeCharacters
-
-
-class HasVocabulary(Protocol):
-    """Building a vocabulary takes far longer than streaming a reply, so the tokenizer's own is used."""
-
-    @property
-    def _vocabulary(self) -> Vocabulary: ...
 
 
 class Stream:
     """Get one from `Tokenizer.stream`. It has state, so each text, or each thread, needs its own."""
 
-    def __init__(self, tokenizer: HasVocabulary, spec: Spec, skip_special: bool) -> None:
-        self._vocabulary = tokenizer._vocabulary
-        self._steps = spec.decoders
-        self._skipped = self._vocabulary.special_ids if skip_special else frozenset()
-        if any(isinstance(step, ReadSentencePieces) for step in self._steps):
-            self._skipped -= {self._vocabulary.unknown_id}  # as in `decode`, it always shows
+    def __init__(self, pipeline: Pipeline, skip_special: bool) -> None:
+        self._vocabulary = pipeline.vocabulary
+        self._steps = pipeline.spec.decoders
+        self._skipped = pipeline.skippable if skip_special else frozenset()
         self._start()
 
     def push(self, id: int) -> str:
@@ -62,9 +50,9 @@ class Stream:
             id = operator.index(id)
         except TypeError:
             raise InputError(f"id={id!r:.40} is not a whole number; push one ID at a time") from None
-        if (token := self._vocabulary.token_of(id)) is None:
+        if self._vocabulary.token_of(id) is None:
             shown = id if abs(id) < 10**30 else "of over 30 digits"
             raise InputError(
                 f"the ID {shown} is not in the vocabulary; decode with the tokenizer that made the IDs"
             )
-        return id, token
+        return id, self._vocabulary.decodable(id)

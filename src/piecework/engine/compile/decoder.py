@@ -22,7 +22,7 @@ from piecework.spec.decoders import (
     StripTokens,
 )
 from piecework.spec.patterns import Pattern
-from piecework.stages.decode import _apply as apply_decoder
+from piecework.stages.decode import apply_decoder
 from piecework.stages.growth import Cap
 from piecework.stages.pipeline import Pipeline
 from piecework.stages.vocabulary import SPACE_MARKER, Vocabulary, byte_of
@@ -46,7 +46,7 @@ def decoder_part(spec: Spec) -> Part | None:
     if (spellings := _spellings(spec.decoders, vocabulary)) is None:
         return None
     flags = bytearray(_MISSING * (token is None) for token in vocabulary.tokens)
-    for flag, ids in ((_SKIPPABLE, pipeline._skippable), (_KEEPS_OPENING, spellings.keeps_opening)):
+    for flag, ids in ((_SKIPPABLE, pipeline.skippable), (_KEEPS_OPENING, spellings.keeps_opening)):
         for id in ids:
             flags[id] |= flag
     return Part("Decoder", strings(spellings.opening), strings(spellings.later), bytes(flags))

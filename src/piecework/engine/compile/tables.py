@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import accumulate, chain
 
 from piecework import unicode
@@ -71,8 +72,16 @@ def number_table(known: Mapping[str, int], default: int) -> Part:
 def _in_blocks(kind: str, values: bytes, width: int) -> Part:
     size = _BLOCK * width
     blocks: dict[bytes, int] = {}
-    index = [blocks.setdefault(values[at : at + size], len(blocks)) for at in range(0, len(values), size)]
-    return Part(kind, array("H", index).tobytes(), b"".join(blocks))
+
+    @cache  # most of Unicode is stretches of one value
+    def index_of(stretch: bytes) -> bytes:
+        found = (
+            blocks.setdefault(stretch[at : at + size], len(blocks)) for at in range(0, len(stretch), size)
+        )
+        return array("H", found).tobytes()
+
+    index = b"".join(index_of(values[at : at + 64 * size]) for at in range(0, len(values), 64 * size))
+    return Part(kind, index, b"".join(blocks))
 
 
 def lead_bytes(ranges: unicode.Ranges) -> bytes:

@@ -53,7 +53,7 @@ def read_pattern(fields: Fields) -> Pattern:
     if "String" in described.raw:
         pattern = Pattern(described.get("String", str), "literal")
     else:
-        pattern = Pattern(described.get("Regex", str))
+        pattern = patterns.canonical(Pattern(described.get("Regex", str)))
     if not patterns.name_of(pattern) and pattern.dialect != "literal":
         from piecework.stages.matching import compiled
 
