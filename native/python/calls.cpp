@@ -66,6 +66,14 @@ class BoundEncoder {
     return nb::make_tuple(Array{std::move(result.ids), {}}, Array{{}, std::move(result.row_starts)});
   }
 
+  Array encode_part(nb::handle text, bool continues, size_t threads) const {
+    Source source = source_of(text);
+    source.continues = continues;
+    return {run({&source, 1}, false, true, threads).ids, {}};
+  }
+
+  size_t last_cut(nb::handle text) const { return encoder_.last_cut(source_of(text)); }
+
  private:
   template <typename Use>
   std::invoke_result_t<Use, std::span<const u32>, size_t> with_ids(Source text, bool framed, bool keep_ids,
@@ -167,6 +175,8 @@ void bind_calls(nb::module_& module) {
            nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("encode", &BoundEncoder::encode, nb::arg(), nb::arg().none())
       .def("count", &BoundEncoder::count, nb::arg(), nb::arg().none())
+      .def("encode_part", &BoundEncoder::encode_part)
+      .def("last_cut", &BoundEncoder::last_cut)
       .def("encode_batch", &BoundEncoder::encode_batch, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   nb::class_<Decoder>(module, "Decoder").def(nb::init<Strings, Strings, Table<u8>>()).def("decode", decode);
 }

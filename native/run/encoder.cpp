@@ -42,7 +42,7 @@ void Encoder::Lease::encode(Source text, size_t from, size_t to) const {
   input.cut_to(0);
   text.write_utf8(from, to, input);
   const Rest rest{encoder_.steps_.data() + 1, worker_->scratch.data(), *worker_};
-  const Opening opening = from ? Opening::kNothing : Opening::kDocument;
+  const Opening opening = from || text.continues ? Opening::kNothing : Opening::kDocument;
   encoder_.steps_.front()->run({input.data(), input.data() + input.size(), opening}, rest);
 }
 

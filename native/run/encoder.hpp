@@ -38,6 +38,8 @@ class Encoder {
 
   // The first cut at or after `from`, or else the end of the text.
   size_t next_cut(Source text, size_t from) const { return cuts_ ? cuts_->next(text, from) : text.size; }
+  // The last cut, or zero.
+  size_t last_cut(Source text) const { return cuts_ ? cuts_->last(text) : 0; }
 
  private:
   std::vector<std::shared_ptr<Step>> owned_;

@@ -13,6 +13,7 @@ struct Source {
   const void* data;
   size_t size;  // in characters
   Kind kind;
+  bool continues = false;  // it is the rest of a text, from an exact cut
 
   u32 operator[](size_t at) const {
     if (kind == Kind::kUcs4) return static_cast<const u32*>(data)[at];

@@ -23,6 +23,15 @@ class Cuts {
     return text.size;
   }
 
+  // The last cut, or zero.
+  template <typename Chars>
+  size_t last(const Chars& text) const {
+    for (size_t at = text.size; at-- > 1;) {
+      if (allowed(rules(text[at - 1]), rules(text[at]))) return at;
+    }
+    return 0;
+  }
+
  private:
   CharTable<u8> rules_;
 };

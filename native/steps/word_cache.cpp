@@ -33,7 +33,7 @@ WordCache::~WordCache() { reserved_bytes -= cost_of(capacity()); }
 size_t WordCache::bytes_in_use() { return reserved_bytes; }
 
 bool WordCache::find(Key key, u32 hash, Bytes word, Buffer<u32>& out) const {
-  for (const Entry& entry : std::span(home(hash), kProbes)) {
+  for (const Entry& entry : std::span(view().home(hash), kProbes)) {
     if (!entry.key.high) break;
     if (entry.key != key) continue;
     if (const u32 count = entry.ids[3] >> 24) {

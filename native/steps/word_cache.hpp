@@ -44,8 +44,15 @@ class WordCache {
 
   static u32 hash_of(Key key) { return mix(key.low, key.high) >> 32; }
 
-  // The two entries, on one cache line, where a key most likely is. Valid until the next `insert`.
-  const Entry* home(u32 hash) const { return entries_ + (hash & mask_); }
+  // A copy that a loop can keep in registers. Valid until the next `insert`.
+  struct View {
+    const Entry* entries;
+    size_t mask;
+
+    // The two entries, on one cache line, where a key most likely is.
+    const Entry* home(u32 hash) const { return entries + (hash & mask); }
+  };
+  View view() const { return {entries_, mask_}; }
 
   // Appends the word's IDs, if it is known.
   bool find(Key key, u32 hash, Bytes word, Buffer<u32>& out) const;

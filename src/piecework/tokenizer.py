@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
 from piecework import engine
@@ -13,6 +13,9 @@ from piecework.errors import InputError
 from piecework.results import Entry, Info, Piece
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from piecework.explaining import Trace
     from piecework.files import StrPath
     from piecework.saving import Saved
@@ -59,6 +62,11 @@ class Tokenizer:
     def fingerprint(self) -> str:
         """A SHA-256 of everything that affects IDs: equal fingerprints give equal IDs."""
         return self._engine.summary.fingerprint
+
+    @property
+    def eos_id(self) -> int | None:
+        """The token that ends a document: the one that the files name, or else one with a usual name."""
+        return self._engine.summary.eos_id
 
     @property
     def special_tokens(self) -> dict[str, int]:
@@ -132,6 +140,19 @@ class Tokenizer:
         template = templates.slots(runner.summary.pair, add_special)
         uses = [second for id, second, _ in template if id is None]
         return counts[0] * uses.count(False) + counts[1] * uses.count(True) + len(template) - len(uses)
+
+    def encode_blocks(
+        self,
+        blocks: Iterable[str],
+        *,
+        add_special: bool = False,
+        parse_special: bool = False,
+        threads: int | None = None,
+    ) -> Iterator[NDArray[np.uint32]]:
+        """The IDs of one text that comes in blocks, cut anywhere. Joined, they are `encode`'s for the whole."""
+        from piecework.engine.blocks import encode_blocks
+
+        return encode_blocks(self._engine, blocks, add_special, parse_special, _threads(threads))
 
     def pieces(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> list[Piece]:
         """The same tokens as `encode`, each with its spelling, its bytes and its span in `text`."""

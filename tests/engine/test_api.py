@@ -6,6 +6,7 @@ from support import small
 
 import piecework
 from piecework import PieceworkError
+from piecework.engine import _native
 from piecework.spec import AddedToken, Spec
 from piecework.spec.alphabet import ALPHABET
 from piecework.spec.decoders import ReadBytes
@@ -169,3 +170,22 @@ def test_bad_pairs_are_named(gappy):
         gappy.count_batch(["a"], pairs=[None])
     with pytest.raises(PieceworkError, match="pair is of type int"):
         gappy.encode("a", pair=1)
+
+
+@pytest.mark.parametrize("size", [1, 7, 10**6])
+def test_a_text_in_blocks_encodes_as_the_whole(sample_document, sample, kernel, size):
+    tok, text = small.of_document(sample_document), sample + "e\u0301 \ud83d\ude00  </s>"
+    blocks = ["", *(text[at : at + size] for at in range(0, len(text), size))]
+    parts = list(tok.encode_blocks(blocks, add_special=True, parse_special=True))
+    assert np.concatenate(parts).tolist() == tok.encode(text, add_special=True, parse_special=True)
+    assert kernel == "python" or size > len(text) or max(map(len, parts)) < 40
+
+
+def test_blocks_with_no_cut_are_refused_past_the_limit(tok):
+    with pytest.raises(PieceworkError, match=f"{_native.LONGEST_UNCUT:,} characters"):
+        list(tok.encode_blocks(["a" * (1 << 20)] * 257))
+
+
+def test_the_end_of_document_token(tok):
+    assert (piecework.load("byt5").eos_id, piecework.load("bytes").eos_id) == (1, None)
+    assert tok.eos_id == tok.token_to_id("</s>")

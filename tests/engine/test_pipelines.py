@@ -28,7 +28,10 @@ def check_pipeline(seed):
     known = [entry.id for entry in tok.vocabulary()]
     for flag in (False, True):
         for text in texts:
-            assert tok.encode(text, parse_special=flag) == engine.pipeline.encode(text, flag), (seed, text)
+            expected = engine.pipeline.encode(text, flag)
+            assert tok.encode(text, parse_special=flag) == expected, (seed, text)
+            by_character = tok.encode_blocks(iter(text), parse_special=flag)  # so every cut is taken
+            assert [id for part in by_character for id in part.tolist()] == expected, (seed, text)
         for _ in range(10):
             ids = rng.choices(rng.sample(known, 3) + known[:1] + known[-1:], k=4)
             assert tok.decode(ids, skip_special=flag) == engine.pipeline.text_of(

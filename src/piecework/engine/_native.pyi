@@ -180,6 +180,10 @@ class Encoder:
     ) -> None: ...
     def encode(self, text: str, framed: bool, /) -> list[int]: ...
     def count(self, text: str, framed: bool, /) -> int: ...
+    def encode_part(self, text: str, continues: bool, threads: int, /) -> Array:
+        """The IDs, unframed, of a text that ends at an exact cut and, if it `continues`, starts at one."""
+    def last_cut(self, text: str, /) -> int:
+        """Zero if there is none."""
     def encode_batch(
         self, texts: tuple[str, ...], framed: bool, keep_ids: bool, threads: int, /
     ) -> tuple[Array, Array]:

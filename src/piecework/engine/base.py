@@ -9,7 +9,7 @@ from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from piecework.engine.templates import Template, fill
-from piecework.errors import InputError
+from piecework.errors import InputError, LimitError
 from piecework.results import Piece, Stage
 
 if TYPE_CHECKING:
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 Counts: TypeAlias = "NDArray[np.int64]"
 Rows: TypeAlias = "tuple[NDArray[np.uint32], NDArray[np.int64]]"
 
+LONGEST_UNCUT = 1 << 28
+"""In characters. The kernels have the same limit."""
+
 
 class Summary(NamedTuple):
     """What can be told about a tokenizer without building its Spec."""
@@ -30,6 +33,7 @@ class Summary(NamedTuple):
     algorithm: str
     vocab_size: int
     fingerprint: str
+    eos_id: int | None
     pad_id: int
     single: Template
     pair: Template
@@ -46,7 +50,14 @@ class Summary(NamedTuple):
             for template in (spec.framing.single, spec.framing.pair)
         )
         return Summary(
-            format, algorithm(spec), len(spec.tokens_by_id()), fingerprint(spec), pad_id, single, pair
+            format,
+            algorithm(spec),
+            len(spec.tokens_by_id()),
+            fingerprint(spec),
+            roles.eos,
+            pad_id,
+            single,
+            pair,
         )
 
 
@@ -104,6 +115,15 @@ class Engine:
             (self.count(text, add_special, parse_special) for text in check_texts(texts)), np.int64
         )
 
+    def last_cut(self, text: str, parse_special: bool) -> int:
+        """The last place where `encode_part` may end and the next one continue, or zero."""
+        return 0
+
+    def encode_part(
+        self, text: str, continues: bool, parse_special: bool, threads: int | None
+    ) -> NDArray[np.uint32]:
+        return self.encode_batch((text,), False, parse_special, threads)[0]
+
     def pieces(self, text: str, add_special: bool, parse_special: bool) -> list[Piece]:
         return self.pipeline.pieces(check_text(text), add_special, parse_special)
 
@@ -135,6 +155,13 @@ class Engine:
                     "decode with the tokenizer that made the IDs"
                 )
         return ids
+
+
+def too_long() -> LimitError:
+    return LimitError(
+        f"the text runs on for more than {LONGEST_UNCUT:,} characters (or grows past 1 GiB) with no place "
+        "where this tokenizer can cut it exactly; split it into documents"
+    )
 
 
 def check_text(text: str, name: str = "text") -> str:

@@ -7,13 +7,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from piecework.engine import _native
-from piecework.engine.base import Counts, Engine, Rows, Summary, whole_numbers
+from piecework.engine.base import Counts, Engine, Rows, Summary, too_long, whole_numbers
 from piecework.engine.image import Image
 from piecework.engine.parts import Assembler
 from piecework.engine.threads import usable_cores
 from piecework.errors import LimitError
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from piecework.spec import Spec
 
 MAX_THREADS = 256
@@ -73,6 +76,26 @@ class NativeEngine(Engine):
             return np.diff(np.frombuffer(done[1], np.int64)).astype(np.int64, copy=False)
         return super().count_batch(texts, add_special, parse_special, threads)
 
+    def last_cut(self, text: str, parse_special: bool) -> int:
+        return (self._parsing if parse_special else self._plain).last_cut(text) if self._whole else 0
+
+    def encode_part(
+        self, text: str, continues: bool, parse_special: bool, threads: int | None
+    ) -> NDArray[np.uint32]:
+        if not continues:
+            return super().encode_part(text, continues, parse_special, threads)
+        import numpy as np
+
+        encoder = self._parsing if parse_special else self._plain
+        try:
+            return np.frombuffer(encoder.encode_part(text, continues, _thread_count(threads)), np.uint32)
+        except (ValueError, OverflowError) as error:
+            _check_length(error)
+            self.pipeline.encode(text, parse_special)
+            raise LimitError(
+                "the tokenizer's normalizers grow a word too much; correct them in its file"
+            ) from None
+
     def decode(self, ids: Iterable[int], skip_special: bool) -> str:
         if self._decoder is None:
             return super().decode(ids, skip_special)
@@ -111,7 +134,7 @@ class NativeEngine(Engine):
     ) -> tuple[Any, Any] | None:
         encoder = self._parsing if parse_special else self._plain
         try:
-            return encoder.encode_batch(texts, framed, keep_ids, min(threads or usable_cores(), MAX_THREADS))
+            return encoder.encode_batch(texts, framed, keep_ids, _thread_count(threads))
         except (TypeError, ValueError, OverflowError) as error:
             _check_length(error)
             return None
@@ -164,9 +187,10 @@ class NativeEngine(Engine):
         return decoder
 
 
+def _thread_count(threads: int | None) -> int:
+    return min(threads or usable_cores(), MAX_THREADS)
+
+
 def _check_length(error: Exception) -> None:
     if isinstance(error, OverflowError):
-        raise LimitError(
-            f"the text runs on for more than {_native.LONGEST_UNCUT:,} characters (or grows past 1 GiB) "
-            "with no place where this tokenizer can cut it exactly; split it into documents"
-        ) from None
+        raise too_long() from None

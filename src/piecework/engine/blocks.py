@@ -1,0 +1,45 @@
+"""Encode one text that arrives in blocks, holding only what follows its last exact cut."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from piecework.engine.base import LONGEST_UNCUT, Engine, check_text, too_long
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+def encode_blocks(
+    engine: Engine, blocks: Iterable[str], add_special: bool, parse_special: bool, threads: int | None
+) -> Iterator[NDArray[np.uint32]]:
+    import numpy as np
+
+    template = [id for id, _, _ in engine.summary.single] if add_special else [None]
+    parts = (
+        engine.encode_part(*part, parse_special, threads) for part in _parts(engine, blocks, parse_special)
+    )
+    repeatable = parts if template.count(None) == 1 else list(parts)
+    for id in template:
+        yield from repeatable if id is None else [np.array([id], np.uint32)]
+
+
+def _parts(engine: Engine, blocks: Iterable[str], parse_special: bool) -> Iterator[tuple[str, bool]]:
+    """The text again, divided at exact cuts, each part with whether it continues another."""
+    held: list[str] = []
+    size = 0
+    continues = False
+    for block in blocks:
+        if not check_text(block, "a block"):
+            continue
+        cut = engine.last_cut(block, parse_special)
+        if cut or (held and engine.last_cut(held[-1][-1] + block[0], parse_special)):
+            yield "".join([*held, block[:cut]]), continues
+            held, size, continues, block = [], 0, True, block[cut:]
+        held.append(block)
+        if (size := size + len(block)) > LONGEST_UNCUT:
+            raise too_long()
+    if held:
+        yield "".join(held), continues
