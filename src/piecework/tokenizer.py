@@ -149,7 +149,7 @@ class Tokenizer:
         parse_special: bool = False,
         threads: int | None = None,
     ) -> Iterator[NDArray[np.uint32]]:
-        """The IDs of one text that comes in blocks, cut anywhere. Joined, they are `encode`'s for the whole."""
+        """The IDs of one text that comes in blocks, cut anywhere. Joined, they equal `encode`'s."""
         from piecework.engine.blocks import encode_blocks
 
         return encode_blocks(self._engine, blocks, add_special, parse_special, _threads(threads))
