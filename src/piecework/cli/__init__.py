@@ -21,7 +21,7 @@ __all__ = ["main"]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command line, by default the process's own, and return its exit status."""
-    out = Output()
+    out = Output(sys.argv[1:] if arguments is None else arguments)
     if sys.stdout is None:
         return out.fail("cannot write the result: standard output is closed; send it to a file or a pipe")
     try:
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         return out.fail("interrupted", status=130)
     except MemoryError:
-        return out.fail("out of memory: each input is held whole; split it into smaller files")
+        return out.fail("out of memory: a document is too large to hold; divide it with --split-on")
     except OSError as error:
         # The library turns its own OSErrors into PieceworkErrors, which leaves writing to stdout.
         out.abandon()

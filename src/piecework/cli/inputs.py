@@ -1,43 +1,112 @@
-"""A command's inputs: the `--text` literals, or else the paths, or else standard input."""
+"""A command's inputs: the `--text` literals, or else the paths, or else standard input.
+
+It also keeps the account of what reading them met, and tells the user in a few lines however many files there
+are: guesses, files that were skipped, and bad records.
+"""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
+from piecework import corpus
 from piecework.cli.output import Output
-from piecework.corpus.reader import STDIN, Document, Skipped, argument_text, read_documents
+from piecework.corpus import BadRecord, Batch, Document, Input, Note, Part, ReadOptions, Skipped
+from piecework.corpus.reader import argument_text
+from piecework.report.table import plural
 
 _NAMED_IN_NOTE = 5
+_NOTES = 10
 
 
 class Inputs:
-    """Iterate once for the documents. At the end, a note says what was skipped."""
+    """Iterate once for the documents, each held whole.
 
-    def __init__(self, out: Output, paths: tuple[str, ...], texts: tuple[str, ...]) -> None:
+    A command that reads for itself takes `plan` or `found`, passes what it meets to `heard`, and ends with
+    `report`.
+    """
+
+    def __init__(
+        self, out: Output, paths: tuple[str, ...], texts: tuple[str, ...], options: ReadOptions
+    ) -> None:
         self.paths = paths
+        self.texts = tuple(map(argument_text, texts))
+        self.options = options
+        self.bad_records = 0
         self._out = out
-        self._texts = texts
-        self._skipped: list[Skipped] = []
+        self._examples: list[BadRecord | str] = []
+        self._notes: dict[Note, None] = {}
 
     def __iter__(self) -> Iterator[Document]:
-        if self._texts:
-            yield from (Document("--text", argument_text(text)) for text in self._texts)
-            return
+        yield from (Document("--text", text) for text in self.texts)
+        for part in self.plan(None):
+            yield from corpus.documents_of(part, self._read(part))
+        self.report()
+
+    @cached_property
+    def found(self) -> tuple[list[Input], list[Skipped]]:
+        if self.texts:
+            return [], []
         if not self.paths and sys.stdin is not None and sys.stdin.isatty():
             self._out.note("reading standard input until Ctrl-D; or name a file, or use --text")
-        for item in read_documents(self.paths or [STDIN]):
-            if isinstance(item, Skipped):
-                self._skipped.append(item)
-            else:
-                yield item
-        if self._skipped:
-            self._out.note(self._summary())
+        return corpus.find(self.paths or [corpus.STDIN], self.options)
+
+    def plan(self, part_bytes: int | None = corpus.PART_BYTES) -> list[Part]:
+        """The parts of the files. There are none under `--text`."""
+        parts = corpus.plan(self.found[0], self.options, part_bytes)
+        self.heard(note for part in parts for note in part.notes)
+        return parts
+
+    def heard(
+        self, notes: Iterable[Note] = (), bad: Iterable[BadRecord | str] = (), bad_records: int | None = None
+    ) -> None:
+        """Take notes and skipped records into the account. Give `bad_records` if `bad` is only a few of them."""
+        self._notes.update(dict.fromkeys(notes))
+        bad = list(bad)
+        self.bad_records += len(bad) if bad_records is None else bad_records
+        self._examples += bad[: _NAMED_IN_NOTE - len(self._examples)]
+
+    def report_notes(self) -> None:
+        """Print the notes that have come since the last call, one line for all files with the same one."""
+        groups: dict[tuple[str, str | None], list[str]] = {}
+        for note in self._notes:
+            groups.setdefault((note.message, note.field), []).append(note.name)
+        self._notes.clear()
+        for (message, field), names in list(groups.items())[:_NOTES]:
+            others = f" and {plural(len(names) - 1, 'other file')}" if len(names) > 1 else ""
+            remedy = (
+                f"; for one field's text, run: {self._out.command_with('--field', field)}" if field else ""
+            )
+            self._out.note(f"{names[0]}{others}: {message}{remedy}")
+        if len(groups) > _NOTES:
+            self._out.note(f"{plural(len(groups) - _NOTES, 'more note')}; name fewer files to see them")
+
+    def report(self) -> None:
+        """Print the remaining notes, and what was skipped."""
+        self.report_notes()
+        if skipped := self.found[1]:
+            named = ", ".join(f"{item.name} ({item.reason})" for item in skipped[:_NAMED_IN_NOTE])
+            more = len(skipped) - _NAMED_IN_NOTE
+            rest = f" and {more:,} more, {len(skipped):,} in all; count --json lists them" if more > 0 else ""
+            self._out.note(f"skipped {named}{rest}")
+        if self.bad_records:
+            first = f", starting with these {len(self._examples)}" * (
+                self.bad_records > len(self._examples) > 0
+            )
+            self._out.note(f"skipped {plural(self.bad_records, 'bad record')}{first}")
+            for example in self._examples:
+                self._out.note(str(example))
 
     def skipped_json(self) -> list[dict[str, str]]:
-        return [{"name": item.name, "reason": item.reason} for item in self._skipped]
+        return [{"name": item.name, "reason": item.reason} for item in self.found[1]]
 
-    def _summary(self) -> str:
-        named = ", ".join(f"{item.name} ({item.reason})" for item in self._skipped[:_NAMED_IN_NOTE])
-        more = len(self._skipped) - _NAMED_IN_NOTE
-        return f"skipped {named}" + (f" and {more:,} more; count --json lists them all" if more > 0 else "")
+    def account_json(self) -> dict[str, object]:
+        """The keys that end the JSON of a command that reads text. `bad_records` comes with `--skip-bad`."""
+        bad = {"bad_records": self.bad_records} if self.options.skip_bad else {}
+        return {"skipped": self.skipped_json(), **bad}
+
+    def _read(self, part: Part) -> Iterator[Batch]:
+        for batch in corpus.read(part):
+            self.heard(batch.notes, batch.bad)
+            yield batch

@@ -6,6 +6,7 @@ after the decorator.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -15,6 +16,8 @@ import click
 from piecework import catalog
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
+from piecework.corpus import ReadOptions
+from piecework.errors import InputError
 from piecework.loading import load
 from piecework.tokenizer import Tokenizer
 
@@ -30,6 +33,31 @@ parse_special = click.option(
     "--parse-special", is_flag=True, help="Let text such as <|endoftext|> become that special token."
 )
 
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on this dask.distributed cluster, which must see the same files.",
+)
+
+
+def _unescaped(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    """A shell makes it hard to type a line end or a NUL."""
+    signs = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "0": "\0", "\\": "\\"}
+    return value and re.sub(r"\\([nrtf0\\])", lambda escape: signs[escape[1]], value)
+
+
+_READ_OPTIONS: dict[str, Callable[[Any], Any]] = {
+    "field": click.option("--field", metavar="NAME", help="The column or dotted path that holds the text."),
+    "split_on": click.option(
+        "--split-on",
+        metavar="lines|blank-lines|SEP",
+        callback=_unescaped,
+        help="Divide plain text into documents.",
+    ),
+    "raw": click.option("--raw", is_flag=True, help="Take every file whole, even if it holds records."),
+    "encoding": click.option("--encoding", metavar="NAME", help="The files' encoding, in place of a guess."),
+    "skip_bad": click.option("--skip-bad", is_flag=True, help="Go on past bad records, and say how many."),
+}
 _NAMES = "A built-in, encoding (o200k_base), model (gpt-4o), hub ID, file or folder."
 
 
@@ -59,18 +87,46 @@ def tokenizers(command: Callback) -> Callback:
 
 def inputs(command: Callback) -> Callback:
     """Passes `inputs`, an `Inputs`. It goes above `tokenizer`, so that misuse is caught before a download."""
+    return _with_inputs(command, _READ_OPTIONS)
 
-    @click.argument("paths", nargs=-1, metavar="[FILE|FOLDER|-]...", type=click.Path(readable=False))
-    @click.option(
-        "--text", "texts", multiple=True, metavar="TEXT", help="Read this instead of files or stdin."
-    )
+
+def whole_inputs(command: Callback) -> Callback:
+    """As `inputs`, but a text file is read as records only if `--field` is given."""
+    return _with_inputs(command, _READ_OPTIONS, prefer_whole=True)
+
+
+def raw_inputs(command: Callback) -> Callback:
+    """As `inputs`, for files that hold something other than documents: each is taken whole."""
+    return _with_inputs(command, {}, raw=True)
+
+
+def _with_inputs(command: Callback, reading: dict[str, Callable[[Any], Any]], **fixed: bool) -> Callback:
     @wraps(command)
     def run(out: Output, /, paths: tuple[str, ...], texts: tuple[str, ...], **given: Any) -> int | None:
         if texts and paths:
             raise click.UsageError(f"'{paths[0]}' cannot go with --text; give files, or one text in quotes")
-        return command(out, inputs=Inputs(out, paths, texts), **given)
+        chosen = {name: given.pop(name) for name in reading} | fixed
+        for name in ("field", "split_on", "encoding"):
+            if texts and chosen.get(name) is not None:
+                flag = f"--{name.replace('_', '-')}"
+                raise click.UsageError(f"{flag} cannot go with --text; give a file, or pipe the text in")
+        try:
+            how = ReadOptions(**chosen)
+        except InputError as error:
+            raise click.UsageError(str(error)) from error
+        return command(out, inputs=Inputs(out, paths, texts, how), **given)
 
-    return run
+    options = [
+        click.argument("paths", nargs=-1, metavar="[FILE|FOLDER|GLOB|-]...", type=click.Path(readable=False)),
+        click.option(
+            "--text", "texts", multiple=True, metavar="TEXT", help="Read this instead of files or stdin."
+        ),
+        *reading.values(),
+    ]
+    decorated: Callback = run
+    for option in reversed(options):
+        decorated = option(decorated)
+    return decorated
 
 
 def _with_load_options(command: Callback, help: str) -> Callback:

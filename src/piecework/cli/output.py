@@ -13,7 +13,8 @@ from piecework.report.screen import Screen
 
 
 class Output:
-    def __init__(self) -> None:
+    def __init__(self, arguments: Iterable[str] = ()) -> None:
+        self._arguments = list(arguments)
         self._preface: list[str] = []
 
     @cached_property
@@ -43,6 +44,15 @@ class Output:
         rest = memoryview(data)
         while rest:  # Under PYTHONUNBUFFERED, a write may stop short without an error.
             rest = rest[sys.stdout.buffer.write(rest) :]
+
+    def command_with(self, *options: str) -> str:
+        """This run's command line with more options, ready to paste. One of many files is left short."""
+        import shlex
+
+        words = self._arguments
+        end = words.index("--") if "--" in words else len(words)
+        line = shlex.join(["piecework", *words[:end], *options, *words[end:]])
+        return line if len(line) < 400 else f"piecework {words[0]} ... {shlex.join(options)}"
 
     def preface(self, message: str) -> None:
         """A note that comes just before the result, so that a run which fails first says only why."""

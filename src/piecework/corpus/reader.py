@@ -1,62 +1,106 @@
-"""Read files, folders and standard input as documents. Every command that takes text reads it here.
+"""Read a part as batches of documents, or an input as whole records. Every command reads its text here.
 
-A file is one document: UTF-8, or the UTF-16 or UTF-32 that its byte-order mark announces. The mark is
-dropped and nothing else changes, so CRLF stays CRLF. What a folder holds besides text is yielded as
-`Skipped`; an input that was asked for by name is read or refused.
+Line ends inside a document stay as they are: only a byte-order mark and what separates records are dropped.
 """
 
 from __future__ import annotations
 
-import codecs
-import os
-import re
-import sys
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO, NamedTuple
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
 
-from piecework.errors import FileAccessError, FormatError, InputError, NotFoundError
+from piecework.corpus import limits
+from piecework.corpus.detection import detect
+from piecework.corpus.model import BadRecord, Batch, Document, Input, Note, Part, ReadOptions, Record
+from piecework.corpus.source import Source, open_source
+from piecework.errors import InputError, LimitError
 
-STDIN = "-"
-
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "UTF-32LE",
-    codecs.BOM_UTF32_BE: "UTF-32BE",
-    codecs.BOM_UTF16_LE: "UTF-16LE",
-    codecs.BOM_UTF16_BE: "UTF-16BE",
-    codecs.BOM_UTF8: "UTF-8",
-}
-_HEAD_BYTES = 8192
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_VERSION_CONTROL = {".git", ".hg", ".svn"}
+_MODULES = {"jsonl": "json_lines", "json": "json_values", "csv": "delimited", "xlsx": "workbook"}
 
 
-class Document(NamedTuple):
-    name: str
-    text: str
-
-
-class Skipped(NamedTuple):
-    name: str
-    reason: str
-
-
-class _BinaryError(FormatError):
-    def __init__(self, name: str) -> None:
-        super().__init__(
-            f"{name} is binary, or UTF-16 without a byte-order mark; leave it out or save it as UTF-8"
-        )
-
-
-def read_documents(paths: Iterable[str]) -> Iterator[Document | Skipped]:
-    """One item a file, read when it is asked for. Folders are walked in order of name; `-` is stdin."""
-    for path in paths:
-        if path == STDIN:
-            yield _read_stdin()
-        elif os.path.isdir(path):
-            yield from _read_folder(path)
+def read(part: Part) -> Iterator[Batch]:
+    """The part's documents in order, a few megabytes at a time."""
+    by_group = part.layout is not None and part.layout.format == "parquet"
+    with open_source(part.input, part.options, None if by_group else part.span) as source:
+        if part.layout:
+            source.layout, source.encoding = part.layout, part.layout.encoding
         else:
-            yield _read_file(path, named=True)
+            detect(source)
+        consumed = 0
+        for batch in _batches(source, part.span if by_group else None):
+            # A format that seeks gives its own position, which the count of bytes read would not show.
+            position = max(consumed, batch.consumed or source.bytes_read)
+            position = position if part.size is None else min(position, part.size)
+            yield _accounted(source, batch, position - consumed)
+            consumed = position
+        rest = (source.bytes_read if part.size is None else part.size) - consumed
+        if rest or source.bad or source.notes:
+            yield _accounted(source, Batch([], numbers=()), rest)
+
+
+def read_records(input: Input, options: ReadOptions) -> Iterator[Record | BadRecord | Note]:
+    """Each record of a JSON, JSON Lines or table file with all its fields, among what the user should be told."""
+    with open_source(input, options) as source:
+        detect(source, whole_records=True)
+        if source.layout.format == "text":
+            raise InputError(f"{source.name} cannot be read as records while --raw is given; drop it")
+        for record in _module_of(source).records(source):
+            yield from _news(source)
+            yield record
+        yield from _news(source)
+
+
+def blocks_of(first: Batch, rest: Iterator[Batch]) -> Iterator[str]:
+    """The blocks of the long document that `first` starts. It takes just their batches from `rest`."""
+    batch = first
+    yield batch.documents[0]
+    while batch.continues:
+        batch = next(rest)
+        yield batch.documents[0]
+
+
+def documents_of(part: Part, batches: Iterable[Batch]) -> Iterator[Document]:
+    """Each document of an undivided part, held whole. A record is named with its number, as `a.csv:2`."""
+    rest = iter(batches)
+    for batch in rest:
+        if batch.numbers is not None:
+            for number, text in zip(batch.numbers, batch.documents, strict=True):
+                yield Document(f"{part.name}:{number}", text)
+            continue
+        blocks, characters = [], 0
+        for block in blocks_of(batch, rest):
+            blocks.append(block)
+            characters += len(block)
+            if characters > limits.DOCUMENT_CHARACTERS:
+                raise LimitError(
+                    f"{part.input.label} is over the limit of {limits.DOCUMENT_CHARACTERS:,} characters for a "
+                    "text that is held whole; divide it with --split-on, or use count or tokenize"
+                )
+        yield Document(part.name, "".join(blocks))
+
+
+def _module_of(source: Source) -> Any:
+    format = source.layout.format
+    return import_module(f"piecework.corpus.formats.{_MODULES.get(format, format)}")
+
+
+def _batches(source: Source, groups: tuple[int, int] | None) -> Iterator[Batch]:
+    module = _module_of(source)
+    batches: Iterator[Batch] = module.batches(source, groups) if groups else module.batches(source)
+    return batches
+
+
+def _accounted(source: Source, batch: Batch, consumed: int) -> Batch:
+    bad, notes = tuple(source.bad), tuple(source.notes)
+    source.bad, source.notes = [], []
+    return replace(batch, consumed=consumed, bad=bad, notes=notes)
+
+
+def _news(source: Source) -> list[BadRecord | Note]:
+    news: list[BadRecord | Note] = [*source.notes, *source.bad]
+    source.bad, source.notes = [], []
+    return news
 
 
 def argument_text(argument: str) -> str:
@@ -65,80 +109,3 @@ def argument_text(argument: str) -> str:
         return argument.encode("utf-8", "surrogateescape").decode("utf-8")
     except UnicodeError as error:
         raise InputError(f"the argument '{argument[:40]}' is not valid UTF-8; convert it first") from error
-
-
-def _read_stdin() -> Document:
-    if sys.stdin is None:
-        raise FileAccessError("cannot read standard input: it is closed; name a file instead")
-    try:
-        return Document(STDIN, _read_text(sys.stdin.buffer, "standard input", named=True))
-    except OSError as error:
-        raise _unreadable("standard input", error) from error
-
-
-def _read_file(path: str, *, named: bool) -> Document:
-    try:
-        with open(path, "rb") as file:
-            return Document(path, _read_text(file, path, named=named))
-    except OSError as error:
-        raise _unreadable(path, error) from error
-
-
-def _read_folder(folder: str) -> Iterator[Document | Skipped]:
-    pending = _entries(folder)
-    if not pending:
-        yield Skipped(folder, "empty folder")
-    while pending:
-        entry = pending.pop()
-        if entry.name in _VERSION_CONTROL:
-            yield Skipped(entry.path, "version control")
-        elif entry.is_dir(follow_symlinks=False):
-            pending += _entries(entry.path)
-        elif os.path.isdir(entry.path):
-            yield Skipped(entry.path, "link to a folder")
-        elif not os.path.isfile(entry.path):
-            yield Skipped(entry.path, "broken link" if entry.is_symlink() else "not a regular file")
-        else:
-            try:
-                yield _read_file(entry.path, named=False)
-            except _BinaryError:
-                yield Skipped(entry.path, "binary")
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    """Last name first, to be popped from a stack."""
-    try:
-        return sorted(os.scandir(folder), key=lambda entry: entry.name, reverse=True)
-    except OSError as error:
-        raise _unreadable(folder, error) from error
-
-
-def _read_text(file: BinaryIO, name: str, *, named: bool) -> str:
-    # The head is judged alone, so that a model's weights in a folder are not read to the end.
-    head = file.read(_HEAD_BYTES)
-    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
-    # A stray NUL does not disqualify what the user named; the steady NULs of unmarked UTF-16 do.
-    if not mark and head.count(0) > (max(3, len(head) // 100) if named else 0):
-        raise _BinaryError(name)
-    data = head[len(mark) :]
-    if len(head) == _HEAD_BYTES:  # Reading a terminal again would wait for a second Ctrl-D.
-        data += file.read()
-    encoding = _MARKS.get(mark, "UTF-8")
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if not mark and _CONTROL.search(head):
-            raise _BinaryError(name) from error
-        line = data[: error.start].decode(encoding).count("\n") + 1
-        raise FormatError(
-            f"{name}, line {line}: byte 0x{data[error.start]:02X} is not valid {encoding}; "
-            "save the text as UTF-8, for example with iconv"
-        ) from error
-
-
-def _unreadable(name: str, error: OSError) -> NotFoundError | FileAccessError:
-    if isinstance(error, FileNotFoundError):
-        return NotFoundError(f"no file or folder named '{name}'; check the path, or use --text for a literal")
-    return FileAccessError(
-        f"cannot read {name}: {error.strerror or error}; check the path and its permissions"
-    )

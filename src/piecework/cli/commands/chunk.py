@@ -75,8 +75,8 @@ def command(
             else:
                 out.json(record)
     if as_json:
-        skipped = inputs.skipped_json()
-        out.json({"tokenizer": tokenizer.name, "tokens": sum(sizes), "chunks": records, "skipped": skipped})
+        account = inputs.account_json()
+        out.json({"tokenizer": tokenizer.name, "tokens": sum(sizes), "chunks": records, **account})
     else:
         largest = f"; the largest has {plural(max(sizes), 'token')}" if sizes else ", as there is no text"
         out.note(f"cut into {plural(len(sizes), 'chunk')}{largest}")

@@ -19,7 +19,7 @@ from piecework.tokenizer import Tokenizer
 
 @click.command("count")
 @click.pass_obj
-@options.inputs
+@options.whole_inputs
 @options.tokenizers
 @click.option(
     "--max",

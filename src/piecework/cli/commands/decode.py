@@ -7,14 +7,14 @@ import click
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
+from piecework.corpus import STDIN
 from piecework.corpus.ids import looks_like_ids, parse_ids
-from piecework.corpus.reader import STDIN
 from piecework.tokenizer import Tokenizer
 
 
 @click.command("decode")
 @click.pass_obj
-@options.inputs
+@options.raw_inputs
 @options.tokenizer
 @click.option("--skip-special", is_flag=True, help="Leave out special tokens, such as <|endoftext|>.")
 @options.as_json

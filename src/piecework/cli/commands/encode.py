@@ -20,7 +20,7 @@ from piecework.tokenizer import Tokenizer
 def command(
     out: Output, inputs: Inputs, tokenizer: Tokenizer, add_special: bool, parse_special: bool, as_json: bool
 ) -> None:
-    """Turn text into token IDs, one line for each input.
+    """Turn text into token IDs, one line for each document.
 
     \b
     Examples:
@@ -44,6 +44,6 @@ def command(
                 "tokens": len(every_id),
                 "ids": every_id,
                 "inputs": encoded,
-                "skipped": inputs.skipped_json(),
+                **inputs.account_json(),
             }
         )

@@ -53,7 +53,7 @@ def command(
 
     if as_json:
         explained = [{"name": name, **trace.to_dict()} for name, trace in traces()]
-        out.json({"tokenizer": tokenizer.name, "inputs": explained, "skipped": inputs.skipped_json()})
+        out.json({"tokenizer": tokenizer.name, "inputs": explained, **inputs.account_json()})
         return
     for number, (name, trace) in enumerate(traces()):
         if number:

@@ -11,14 +11,14 @@ from piecework.analysis.splits import Split, split_text
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
-from piecework.corpus.reader import Document
+from piecework.corpus import Document
 from piecework.report.splits import draw_counters, draw_splits
 from piecework.tokenizer import Tokenizer
 
 
 @click.command("show")
 @click.pass_obj
-@options.inputs
+@options.whole_inputs
 @options.tokenizers
 @click.option("--ids", is_flag=True, help="Put each token's ID under it.")
 @options.add_special
@@ -55,7 +55,7 @@ def command(
 
     if as_json:
         shown = [_document_json(document, splits) for document, splits in results()]
-        out.json({"inputs": shown, "skipped": inputs.skipped_json()})
+        out.json({"inputs": shown, **inputs.account_json()})
         return
     for number, (document, splits) in enumerate(results()):
         if number:

@@ -63,7 +63,10 @@ def command(
     documents = list(islice(inputs, 2))
     if len(documents) != 1:
         given = " and ".join(document.name for document in documents) or "none"
-        raise InputError(f"truncate takes one text, but got {given}; name one file, or join several with cat")
+        raise InputError(
+            f"truncate takes one text, but got {given}; "
+            "name one file, with --raw if it holds records, or join several with cat"
+        )
     ((name, text),) = documents
     with worded_as_flags():
         head, tail = kept_ends(tokenizer, text, max_tokens, keep, add_special, parse_special)

@@ -1,0 +1,83 @@
+"""Undo gzip, zstd, bz2 and xz, which are known by their first bytes. Data that is cut short is an error."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
+
+from piecework.errors import FormatError
+from piecework.extras import needs
+
+_MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b\x08)|(?P<xz>\xfd7zXZ\x00)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
+)
+# zstandard's readers accept a file that is cut short, and its decoder takes no cap on output. Input in
+# steps of this size cannot give more than 32 MiB.
+_ZSTD_STEP = 1024
+
+
+def compression_of(head: bytes) -> str | None:
+    match = _MAGIC.match(head)
+    return match.lastgroup if match else None
+
+
+def decompress(file: BinaryIO, kind: str, name: str, block_bytes: int) -> Iterator[bytes]:
+    import lzma
+    import zlib
+
+    try:
+        if kind == "zstd":
+            yield from _zstd(file, name, block_bytes)
+        else:
+            with _opened(file, kind) as unpacked:
+                yield from iter(partial(unpacked.read, block_bytes), b"")
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise FormatError(
+            f"{name} is damaged or cut short ({kind}: {error}); download or compress it again"
+        ) from error
+
+
+def _opened(file: BinaryIO, kind: str) -> io.BufferedIOBase:
+    import bz2
+    import gzip
+    import lzma
+
+    if kind == "gzip":
+        return gzip.GzipFile(fileobj=file, mode="rb")
+    return bz2.BZ2File(file) if kind == "bz2" else lzma.LZMAFile(file)
+
+
+def _zstd(file: BinaryIO, name: str, block_bytes: int) -> Iterator[bytes]:
+    with needs("zstd", f"reading {name}"):
+        import zstandard
+
+    decompressor = zstandard.ZstdDecompressor()
+    frame = decompressor.decompressobj()
+    pending = bytearray()
+    while data := file.read(_ZSTD_STEP):
+        while data:
+            if frame.eof:
+                frame = decompressor.decompressobj()
+            try:
+                pending += frame.decompress(data)
+            except zstandard.ZstdError as error:
+                if "too much memory" in str(error):
+                    raise FormatError(
+                        f"{name} needs a zstd window over the limit of 128 MiB; "
+                        "pipe it in from `zstd -dc --long=31`"
+                    ) from error
+                raise OSError(str(error)) from error
+            data = frame.unused_data if frame.eof else b""
+        while len(pending) >= block_bytes:
+            yield bytes(pending[:block_bytes])
+            del pending[:block_bytes]
+    if not frame.eof:
+        raise EOFError("the last frame is incomplete")
+    if pending:
+        yield bytes(pending)

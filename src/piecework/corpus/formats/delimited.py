@@ -1,0 +1,142 @@
+"""CSV and TSV: a header, then a record a row, between commas, semicolons, tabs or bars.
+
+A row must be as wide as the header, empty cells at its end aside: any other width means that a delimiter or a
+line end in some cell lacks quotes, and that the text would be read in part.
+"""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from piecework.corpus import fields, limits
+from piecework.corpus.formats import tables
+from piecework.corpus.formats.shared import batched, lines
+from piecework.corpus.model import Batch, Layout, Record, suffix_of
+from piecework.corpus.source import Source
+
+_DELIMITERS = ",;\t|"
+
+
+def examine(source: Source) -> fields.Columns:
+    """Settle the delimiter and the header, and return the columns."""
+    base = source.layout = replace(source.layout, format="csv")
+    first = next(source.blocks(), b"")[:16]
+    if stated := re.match(rb'"?sep=([ -~\t])"?[\r\n]', first):  # Excel's way to name the delimiter
+        order = stated[1].decode().replace('"', ",")
+    else:
+        order = "\t,;|" if suffix_of(source.name) in (".tsv", ".tab") else _DELIMITERS
+    trials = [_trial(source, replace(base, delimiter=sign), skip=bool(stated)) for sign in order]
+    _, layout, rows = max(trials, key=lambda trial: trial[0])
+    if not rows:
+        return {}
+    index = tables.header_index(rows, source.options.field)
+    line, header = rows[index]
+    source.layout = replace(layout, header_line=line)
+    if index:
+        source.note(f"the header is on line {line}; what is above it is not read")
+    return tables.columns_of(header, rows[index + 1 :])
+
+
+def batches(source: Source) -> Iterator[Batch]:
+    return batched(source, records(source))
+
+
+def records(source: Source) -> Iterator[Record]:
+    layout = source.layout
+    header: list[str] = []
+    needed = 0
+    for number, cells in _rows(source, layout):
+        if isinstance(cells, str):
+            if number >= layout.header_line:
+                source.reject(number, cells)
+        elif number < layout.header_line:
+            continue
+        elif not header:
+            header = cells
+            needed = max(index for index, name in enumerate(header) if name.strip()) + 1
+            if layout.field and layout.field[0] in header:
+                tables.column_index(source, header, layout.field[0])
+        elif len(cells) < needed or tables.filled(cells[len(header) :]):
+            cause = f"the row has {len(cells)} cell{'s' * (len(cells) != 1)}, but the header has {needed}"
+            source.reject(number, cause, "put quotes around cells that hold a delimiter or a line end")
+        else:
+            yield Record(number, dict(zip(header, cells, strict=False)))
+
+
+def _trial(
+    source: Source, layout: Layout, *, skip: bool
+) -> tuple[tuple[float, ...], Layout, list[tables.Row]]:
+    """How well a delimiter fits the first rows, and those rows."""
+    rows: list[tables.Row] = []
+    broken = characters = 0
+    for number, cells in _rows(source, layout):
+        if isinstance(cells, str):
+            broken += 1
+        elif not (skip and number == 1):
+            rows.append((number, cells))
+            characters += sum(map(len, cells))
+        if len(rows) + broken > fields.SAMPLE_RECORDS or (characters > limits.BLOCK_BYTES and len(rows) > 3):
+            break
+    fit: tuple[float, ...] = (0,)
+    if rows:
+        index = tables.header_index(rows, source.options.field)
+        width = len(rows[index][1])
+        even = sum(len(cells) == width for _, cells in rows[index:]) / (len(rows) + broken)
+        named = index in tables.naming(rows, source.options.field)
+        fit = (named, width > 1 and even >= 0.5, even)
+    if broken and layout.delimiter == "\t" and layout.quoted:
+        # Many programs write TSV with no quoting at all, so that a cell may simply start with a quote.
+        bare = _trial(source, replace(layout, quoted=False), skip=skip)
+        if bare[0][-1] == 1:
+            return bare
+    return fit, layout, rows
+
+
+def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] | str]]:
+    """Each row that is not empty, or the cause if it is broken, after the number of its first line."""
+    start, size = 1, 0
+    undecodable: list[str] = []
+
+    def decoded() -> Iterator[str]:
+        nonlocal size
+        for _, found in lines(source):
+            for line in found:
+                size += len(line)
+                if size > limits.RECORD_BYTES:
+                    source.refuse(start, limits.too_long())
+                try:
+                    yield line.decode()
+                except UnicodeDecodeError as error:
+                    undecodable.append(f"{source.undecodable(error)} (--encoding names another encoding)")
+                    yield line.decode("utf-8", "replace")
+
+    # The module's limit is for the whole process, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
+    quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
+    reader = csv.reader(decoded(), delimiter=layout.delimiter, quoting=quoting, strict=True)
+    while True:
+        start, size = reader.line_num + 1, 0
+        undecodable.clear()
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            yield start, _cause(error, start, reader.line_num)
+        else:
+            if undecodable:
+                yield start, undecodable[0]
+            elif any(cell.strip(" \t\r\n\x1a\xa0") for cell in cells) and tables.filled(cells):
+                yield start, cells
+
+
+def _cause(error: csv.Error, start: int, end: int) -> str:
+    extent = f" (the row runs to line {end})" if end > start else ""
+    if "end of data" in str(error):
+        return f"a quote is never closed{extent}"
+    if "new-line" in str(error):
+        return f"a cell without quotes holds a carriage return{extent}"
+    return f"a quote inside a quoted cell is not doubled{extent}"

@@ -1,0 +1,105 @@
+"""JSON Lines: a record on each line that is not blank.
+
+A block's lines go through a decoder that builds only the wanted field, with no Python code run for each. If
+that fails, the lines that it refuses are parsed in full, which either reads them after all or finds the cause.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import compress
+from operator import attrgetter, sub
+from typing import Any
+
+from piecework.corpus import limits
+from piecework.corpus.formats.shared import lines, sampled, texts_of
+from piecework.corpus.model import Batch, Path, Record
+from piecework.corpus.source import Source
+
+# A byte-order mark starts a line where files were joined, and Ctrl-Z ends a file from DOS.
+_MARK, _BLANK = b"\xef\xbb\xbf", b" \t\r\n\x1a"
+
+
+def fits(head: bytes, newline: bytes, *, declared: bool) -> bool:
+    """Whether JSON that starts so has a record a line. `declared` says that its suffix claims it."""
+    first, _, rest = head.lstrip().partition(newline)
+    first = first.strip()
+    if first.startswith(b"[") and not (rest.strip() and first.endswith(b"]")):
+        return False
+    if declared:
+        return first != b"{"
+    return first.endswith((b"}", b"]")) and rest.lstrip().startswith(first[:1])
+
+
+def sample(source: Source) -> list[Any]:
+    return sampled(source, records(source))
+
+
+def records(source: Source) -> Iterator[Record]:
+    for first, found in lines(source):
+        for number, line in enumerate(found, first):
+            yield from _parsed(source, number, line)
+
+
+def batches(source: Source) -> Iterator[Batch]:
+    import msgspec
+
+    decode, text_of = _decoder(source.layout.field or ())
+    refused = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
+    for first, found in lines(source):
+        try:
+            documents = list(map(text_of, map(decode, found)))
+        except refused:
+            pass
+        else:
+            # Only a line with that much besides its text has room to be too deep.
+            roomy = map((2 * limits.JSON_DEPTH).__lt__, map(sub, map(len, found), map(len, documents)))
+            if not any(map(limits.is_too_deep, compress(found, roomy))):
+                yield Batch(documents, numbers=range(first, first + len(found)))
+                continue
+        documents, numbers = [], []
+        for number, line in enumerate(found, first):
+            try:
+                texts = [text_of(decode(line))]
+            except refused:
+                texts = [
+                    text for record in _parsed(source, number, line) for text in texts_of(source, record)
+                ]
+            else:
+                if len(line) - len(texts[0]) > 2 * limits.JSON_DEPTH and limits.is_too_deep(line):
+                    source.refuse(number, limits.TOO_DEEP)
+            documents += texts
+            numbers += [number] * len(texts)
+        yield Batch(documents, numbers=numbers)
+
+
+def _decoder(path: Path) -> tuple[Callable[[bytes], Any], Callable[[Any], str]]:
+    import msgspec
+
+    shape: Any = str
+    try:
+        for key in reversed(path):
+            shape = msgspec.defstruct("Shape", [("value", shape)], rename={"value": key}, gc=False)
+    except ValueError:  # A key with a quote or a control character: every line takes the slow way.
+        shape = msgspec.defstruct("Shape", [("value", msgspec.defstruct("Never", [("never", None)]))])
+    return msgspec.json.Decoder(shape).decode, attrgetter(".".join(["value"] * len(path))) if path else str
+
+
+def _parsed(source: Source, number: int, line: bytes) -> Iterator[Record]:
+    """The line's record, unless it is blank or bad. The standard parser also takes the NaN that Python writes."""
+    line = line.removeprefix(_MARK).rstrip(_BLANK)
+    if not line:
+        return
+    if limits.is_too_deep(line):
+        source.refuse(number, limits.TOO_DEEP)
+    try:
+        value = json.loads(line.decode())
+    except UnicodeDecodeError as error:
+        source.reject_bytes(number, error)
+    except json.JSONDecodeError as error:
+        source.reject(number, f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})")
+    except ValueError:
+        source.reject(number, "a number has too many digits")
+    else:
+        yield Record(number, value)

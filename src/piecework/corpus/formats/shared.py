@@ -1,0 +1,81 @@
+"""What the formats share: whole lines out of blocks, and batches out of records."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from piecework.corpus import fields, limits
+from piecework.corpus.model import Batch, Record
+from piecework.corpus.source import Source
+
+_BATCH_RECORDS = 1 << 15
+
+
+def lines(source: Source) -> Iterator[tuple[int, list[bytes]]]:
+    """Each block's lines, with their ends, after the number of the first."""
+    newline = source.layout.newline
+    number, held = 1, 0
+    unfinished: list[bytes] = []
+    for block in source.blocks():
+        # `readlines` searches with memchr, several times as fast as `split`.
+        found = io.BytesIO(block).readlines() if newline == b"\n" else _split_at_returns(block)
+        if not found:
+            continue
+        if held + len(found[0]) > limits.RECORD_BYTES:
+            source.refuse(number, limits.too_long())
+        tail = b"" if block.endswith(newline) else found.pop()
+        if found:
+            found[0] = b"".join([*unfinished, found[0]])
+            unfinished, held = [], 0
+            for start in range(0, len(found), _BATCH_RECORDS):
+                yield number + start, found[start : start + _BATCH_RECORDS]
+            number += len(found)
+        unfinished.append(tail)
+        held += len(tail)
+    if held:
+        yield number, [b"".join(unfinished)]
+
+
+def _split_at_returns(block: bytes) -> list[bytes]:
+    *ended, tail = block.split(b"\r")
+    return [line + b"\r" for line in ended] + ([tail] if tail else [])
+
+
+def texts_of(source: Source, record: Record) -> list[str]:
+    """The documents in a record. A bad one has none."""
+    try:
+        return fields.texts_at(record.value, source.layout.field or ())
+    except fields.NoText as error:
+        source.reject(record.number, str(error))
+        return []
+
+
+def batched(source: Source, records: Iterable[Record]) -> Iterator[Batch]:
+    documents: list[str] = []
+    numbers: list[int] = []
+    characters = 0
+    for record in records:
+        for text in texts_of(source, record):
+            if len(text) > limits.RECORD_BYTES:
+                source.refuse(record.number, limits.too_long())
+            documents.append(text)
+            numbers.append(record.number)
+            characters += len(text)
+        if characters >= limits.BLOCK_BYTES or len(documents) + len(source.bad) >= _BATCH_RECORDS:
+            yield Batch(documents, numbers=numbers)
+            documents, numbers, characters = [], [], 0
+    if documents:
+        yield Batch(documents, numbers=numbers)
+
+
+def sampled(source: Source, records: Iterable[Record]) -> list[Any]:
+    """The first records' values: enough to show the fields, and few if they are long."""
+    values = []
+    start = source.bytes_previewed
+    for record in records:
+        values.append(record.value)
+        if len(values) == fields.SAMPLE_RECORDS or source.bytes_previewed - start > limits.BLOCK_BYTES:
+            break
+    return values

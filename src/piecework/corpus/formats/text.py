@@ -1,0 +1,104 @@
+"""Plain text: one document in blocks, or many between separators.
+
+A separator belongs to neither document, and a line end in it matches LF and CRLF alike. What is blank between
+two separators is no document.
+"""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from piecework.corpus import limits
+from piecework.corpus.model import Batch
+from piecework.corpus.source import Source
+
+
+def batches(source: Source) -> Iterator[Batch]:
+    split_on = source.options.split_on
+    if split_on is None:
+        return _whole(source)
+    return _lines(source) if split_on == "lines" else _separated(source, split_on)
+
+
+def _whole(source: Source) -> Iterator[Batch]:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    line, held, begun = 1, "", False
+    for block in chain(filter(None, source.blocks()), [b""]):
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeDecodeError as error:
+            line += held.count("\n") + error.object.count(b"\n", 0, error.start)
+            if begun:  # Its first blocks are out, so it is too late to skip the document.
+                source.fail(
+                    line, f"{source.undecodable(error)}; fix it, or name the encoding with --encoding"
+                )
+            source.reject_bytes(line, error)
+            return
+        if held and text:
+            yield Batch([held], continues=True)
+            line, begun = line + held.count("\n"), True
+        held = text or held
+    yield Batch([held])
+
+
+def _lines(source: Source) -> Iterator[Batch]:
+    from piecework.corpus.formats.shared import lines
+
+    for first, found in lines(source):
+        yield _batch(source, enumerate(map(_without_line_end, found), first))
+
+
+def _separated(source: Source, split_on: str) -> Iterator[Batch]:
+    newline = source.layout.newline
+    end = rb"\r?\n" if newline == b"\n" else rb"\r"
+    paragraphs = split_on == "blank-lines"
+    literal = split_on.encode("utf-8", "surrogateescape")
+    # A pattern that starts with a plain byte is searched for much faster, so a CR before it is cut off later.
+    if paragraphs:
+        separator = re.compile(newline + rb"[ \t]*" + end)
+    else:
+        separator = re.compile(end.join(map(re.escape, literal.split(b"\n"))))
+    line, pending, searched = 1, b"", 0
+    for block in chain(filter(None, source.blocks()), [b""]):
+        pending += block
+        # A long document is searched again only when it has doubled, which keeps the work linear.
+        if block and len(pending) < min(2 * searched, limits.RECORD_BYTES):
+            continue
+        pieces, start = [], 0
+        for stop, after in chain(
+            (match.span() for match in separator.finditer(pending)), [(len(pending), -1)]
+        ):
+            if stop - start > limits.RECORD_BYTES:
+                source.refuse(line, limits.too_long())
+            if after < 0 and block:
+                break
+            piece, number = pending[start:stop], line
+            if paragraphs:
+                blank = re.match(rb"(?:[ \t]*" + end + b")*", piece)
+                lead = blank.end() if blank else 0
+                piece, number = _without_line_end(piece[lead:]), line + piece.count(newline, 0, lead)
+            pieces.append((number, piece))
+            line += pending.count(newline, start, max(after, stop))
+            start = max(after, stop)
+        pending = pending[start:]
+        searched = len(pending)
+        yield _batch(source, pieces)
+
+
+def _without_line_end(data: bytes) -> bytes:
+    return data.removesuffix(b"\n").removesuffix(b"\r")
+
+
+def _batch(source: Source, pieces: Iterable[tuple[int, bytes]]) -> Batch:
+    documents, numbers = [], []
+    for number, piece in pieces:
+        if piece and not piece.isspace():
+            try:
+                documents.append(piece.decode())
+                numbers.append(number)
+            except UnicodeDecodeError as error:
+                source.reject_bytes(number + piece.count(source.layout.newline, 0, error.start), error)
+    return Batch(documents, numbers=numbers)

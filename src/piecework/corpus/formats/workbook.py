@@ -1,0 +1,177 @@
+"""xlsx: a record a row, from every visible sheet that has the field. Sheets stream; formulas give their values."""
+
+from __future__ import annotations
+
+import datetime
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from typing import Any, BinaryIO, NamedTuple
+
+from piecework.corpus import fields, limits
+from piecework.corpus.formats import tables
+from piecework.corpus.formats.shared import batched
+from piecework.corpus.model import Batch, Record
+from piecework.corpus.source import Source
+from piecework.errors import FormatError, LimitError, PieceworkError
+from piecework.extras import needs
+
+# openpyxl lets through whatever its parsers raise. SyntaxError covers XML's errors.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, SyntaxError, OSError)
+
+
+class _Table(NamedTuple):
+    sheet: Any
+    header_row: int
+    header: list[str]
+    columns: fields.Columns
+    titled: bool
+
+
+def batches(source: Source) -> Iterator[Batch]:
+    return batched(source, _records(source, whole=False))
+
+
+def records(source: Source) -> Iterator[Record]:
+    return _records(source, whole=True)
+
+
+def _records(source: Source, *, whole: bool) -> Iterator[Record]:
+    with _opened(source) as load:
+        sheets = load(True).worksheets
+        found = [table for sheet in sheets if (table := _table(sheet, source.options.field))]
+        visible = [table for table in found if table.sheet.sheet_state == "visible"]
+        name = None if whole or not visible else _settle_field(source, visible)
+        for table in found:
+            title = table.sheet.title
+            column = next((cell for cell in table.header if cell == name), None) or next(
+                (cell for cell in table.header if name and fields.fold(cell) == fields.fold(name)), None
+            )
+            if table.sheet.sheet_state != "visible" or (name and not column):
+                why = f"has no column '{name}'" if table.sheet.sheet_state == "visible" else "is hidden"
+                source.note(f"the sheet '{title}' {why}, and is not read")
+                continue
+            source.unit = f"sheet '{title}', row" if len(sheets) > 1 else "row"
+            if len(visible) > 1:
+                source.note(f"reading the sheet '{title}'")
+            if table.titled:
+                source.note(
+                    f"the header is in {source.unit} {table.header_row}; what is above it is not read"
+                )
+            yield from _sheet_records(source, table, column, load)
+
+
+def _settle_field(source: Source, found: list[_Table]) -> str:
+    columns: fields.Columns = {}
+    spellings: dict[str, str] = {}
+    # A sheet with nothing under its one row is a cover or a remark.
+    for table in [table for table in found if any(table.columns.values())] or found:
+        for (name,), values in table.columns.items():
+            columns.setdefault((spellings.get(fields.fold(name), name),), []).extend(values)
+        spellings = {fields.fold(name): name for name in table.header} | spellings
+    source.layout = replace(source.layout, field=fields.choose(source, columns))
+    return fields.dotted(source.layout.field or ())
+
+
+def _sheet_records(
+    source: Source, table: _Table, column: str | None, load: Callable[[bool], Any]
+) -> Iterator[Record]:
+    index = None if column is None else tables.column_index(source, table.header, column)
+    formulas: Iterator[tuple[int, Any]] | None = None
+    for number, row in _rows(table.sheet):
+        if number <= table.header_row:
+            continue
+        cells = list(map(_text, row))
+        cell = row[index] if index is not None and index < len(row) else None
+        if cell is not None and cell.data_type == "e":
+            source.reject(number, f"'{column}' holds the error {cell.value}")
+            continue
+        # A cell that is stored with no value may be a formula that no spreadsheet has worked out.
+        if cell is not None and cell.value is None and cell.data_type == "n" and hasattr(cell, "row"):
+            formulas = formulas or _rows(load(False)[table.sheet.title])
+            if next(twin for at, twin in formulas if at == number)[index].data_type == "f":
+                cause = f"'{column}' holds a formula with no saved value"
+                source.reject(number, cause, "open and save the file in a spreadsheet")
+                continue
+        if tables.filled(cells):
+            cells += [""] * (len(table.header) - len(cells))
+            yield Record(number, dict(zip(table.header, cells, strict=False)))
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[Callable[[bool], Any]]:
+    """Gives a function that loads the workbook: with values if it is passed True, else with formulas."""
+    with needs("xlsx", f"reading {source.name}"):
+        import openpyxl
+
+    with source.seekable() as file, ExitStack() as stack:
+
+        @cache
+        def load(values: bool) -> Any:
+            with warnings.catch_warnings(action="ignore"):  # about styles and other things that are not read
+                book = openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
+            return stack.enter_context(closing(book))
+
+        try:
+            _check_sizes(source.name, file)
+            yield load
+        except PieceworkError:
+            raise
+        except _DAMAGE as error:
+            cause = " ".join(str(error).split())[:120]
+            raise FormatError(
+                f"{source.name} cannot be read as xlsx ({cause}); save it again, or as CSV"
+            ) from error
+
+
+def _check_sizes(name: str, file: BinaryIO) -> None:
+    """The sizes that the archive states can be trusted, as `zipfile` reads no further."""
+    with zipfile.ZipFile(file) as archive:
+        members = [member for member in archive.infolist() if not member.filename.startswith("xl/media/")]
+    packed, unpacked = sum(m.compress_size for m in members), sum(m.file_size for m in members)
+    limits.check_expansion(name, packed, unpacked, limits.RECORD_BYTES)
+    for member in members:
+        if member.file_size > limits.WORKBOOK_TABLE_BYTES and "/worksheets/" not in member.filename:
+            raise LimitError(
+                f"{name}: {member.filename} is over the limit of {limits.WORKBOOK_TABLE_BYTES >> 20} MiB; "
+                "save the sheet as CSV"
+            )
+
+
+def _table(sheet: Any, field: str | None) -> _Table | None:
+    texts = ((number, list(map(_text, row))) for number, row in _rows(sheet))
+    rows = list(islice((row for row in texts if tables.filled(row[1])), fields.SAMPLE_RECORDS))
+    if not rows:
+        return None
+    index = tables.header_index(rows, field)
+    number, header = rows[index]
+    return _Table(sheet, number, header, tables.columns_of(header, rows[index + 1 :]), index > 0)
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # Some programs state a size that is too small.
+    rows = enumerate(sheet.iter_rows(), 1)
+    while True:
+        with warnings.catch_warnings(action="ignore"):
+            some = list(islice(rows, 64))
+        if not some:
+            return
+        yield from some
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        # The format spells a carriage return, like other control characters, as _x000D_.
+        return re.sub(r"_x(00[01][0-9A-Fa-f])_", lambda escape: chr(int(escape[1], 16)), value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return "" if value is None else str(value)

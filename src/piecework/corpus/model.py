@@ -1,0 +1,163 @@
+"""What the reader is asked, and what it answers. All of it is plain data that can be pickled."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from piecework.errors import InputError
+
+STDIN = "-"
+
+Format = Literal["text", "jsonl", "json", "csv", "parquet", "xlsx"]
+Path = tuple[str, ...]
+"""The keys that lead to a field. It is empty where a record is itself the text."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReadOptions:
+    field: str | None = None
+    """The column or dotted path that holds the text, in any case. By default it is guessed."""
+    split_on: str | None = None
+    """What divides plain text into documents: "lines", "blank-lines", or any other string as it is."""
+    raw: bool = False
+    """Take every file whole."""
+    encoding: str | None = None
+    skip_bad: bool = False
+    prefer_whole: bool = False
+    """Unless `field` is given, take text files as plain text whatever their suffix."""
+
+    def __post_init__(self) -> None:
+        if self.raw and (self.field is not None or self.split_on is not None):
+            raise InputError("--raw takes files whole, so it cannot go with --field or --split-on; drop one")
+        if self.field == "":
+            raise InputError("--field is empty; name a column or a key, as in --field text")
+        if self.split_on == "":
+            raise InputError("--split-on is empty; give lines, blank-lines or a separator")
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+                codecs.getincrementaldecoder(self.encoding)("replace").decode(b"a")
+            except (LookupError, ValueError) as error:
+                raise InputError(
+                    f"--encoding '{self.encoding}' is no text encoding; try utf-8, utf-16 or windows-1252"
+                ) from error
+
+
+class Input(NamedTuple):
+    name: str
+    """As the user would write it."""
+    path: str
+    """Absolute, or `STDIN`."""
+    size: int | None
+    """Bytes on disk. None for a pipe."""
+
+    @property
+    def label(self) -> str:
+        return "standard input" if self.path == STDIN else self.name
+
+
+class Skipped(NamedTuple):
+    name: str
+    reason: str
+
+
+class Note(NamedTuple):
+    """Something that the user should know about an input, such as a guess."""
+
+    name: str
+    message: str
+    field: str | None = None
+    """For records that were taken as plain text: the `--field` that would read them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How one file is read."""
+
+    format: Format
+    encoding: str | None = None
+    """None while the file has shown only ASCII."""
+    newline: bytes = b"\n"
+    field: Path | None = None
+    delimiter: str = ","
+    quoted: bool = True
+    header_line: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A stretch of one input that can be read by itself."""
+
+    name: str
+    path: str
+    size: int | None
+    """This part's share of the input's bytes on disk. None for a pipe."""
+    options: ReadOptions
+    layout: Layout | None = None
+    span: tuple[int, int] | None = None
+    """Start and end, in bytes or in Parquet row groups. None for the whole input."""
+    notes: tuple[Note, ...] = ()
+    """What `plan` has to say about the input. Only its first part has any."""
+
+    @property
+    def input(self) -> Input:
+        return Input(self.name, self.path, self.size)
+
+
+class BadRecord(NamedTuple):
+    """`str` gives its file, line and cause. That reads the file up to the part, so describe only a few."""
+
+    name: str
+    unit: str
+    number: int
+    cause: str
+    counted_from: tuple[str, int, bytes] | None = None
+    """The path, byte offset and line end, if `number` counts from the middle of a file."""
+
+    def __str__(self) -> str:
+        number = self.number
+        if self.counted_from:
+            path, offset, newline = self.counted_from
+            try:
+                with open(path, "rb") as file:
+                    for start in range(0, offset, 1 << 20):
+                        number += file.read(min(1 << 20, offset - start)).count(newline)
+            except OSError:
+                return f"{self.name}, {self.unit} {self.number} after byte {offset}: {self.cause}"
+        return f"{self.name}, {self.unit} {number}: {self.cause}"
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    documents: list[str]
+    """Whole documents, or one block of a long document. It may be empty."""
+    consumed: int = 0
+    """Input bytes read since the batch before. A part's batches add up to its size."""
+    continues: bool = False
+    """Whether the next batch has the next block. The last block has False, and is alone in its batch too."""
+    numbers: Sequence[int] | None = None
+    """Each document's line or row, counted from the start of the part. None for a file that is taken whole."""
+    bad: tuple[BadRecord, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+class Document(NamedTuple):
+    name: str
+    text: str
+
+
+class Record(NamedTuple):
+    number: int
+    """Its line, or its row in Parquet and xlsx."""
+    value: Any
+    """Parsed JSON, or a table's row as a dict."""
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, looking past a suffix of compression."""
+    stem, suffix = os.path.splitext(name.lower())
+    return os.path.splitext(stem)[1] if suffix in (".gz", ".zst", ".zstd", ".bz2", ".xz") else suffix
