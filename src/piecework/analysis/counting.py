@@ -1,27 +1,52 @@
-"""Count the tokens of documents under one or more tokenizers, holding one document at a time."""
+"""Count the tokens of a corpus under one or more tokenizers, holding one batch at a time.
+
+`Counter` is the task for one part, the same in this process and on a cluster.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from piecework.corpus.reader import Document
+from piecework import corpus
+from piecework.corpus import BadRecord, Batch, Note, Part
+from piecework.errors import InputError, LimitError
 from piecework.tokenizer import Tokenizer
 
+_EXAMPLES = 5
+_FEW_DOCUMENTS = 256
+"""Up to here, threads would save less than importing numpy costs."""
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(slots=True)
 class Count:
     name: str
     tokens: dict[str, int]
     """By tokenizer, in the order given."""
-    characters: int
-    bytes: int
+    characters: int = 0
+    bytes: int = 0
     """In UTF-8, whatever the file's encoding was."""
+    documents: int = 0
+    bad_records: int = 0
+    examples: list[BadRecord] = field(default_factory=list)
+    """The first few bad records."""
+    notes: list[Note] = field(default_factory=list)
+
+    def add(self, other: Count) -> None:
+        for name, tokens in other.tokens.items():
+            self.tokens[name] += tokens
+        self.characters += other.characters
+        self.bytes += other.bytes
+        self.documents += other.documents
+        self.bad_records += other.bad_records
+        self.examples += other.examples[: _EXAMPLES - len(self.examples)]
+        self.notes += other.notes
 
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    documents: list[Count]
+    inputs: list[Count]
     total: Count
 
     def over(self, max_tokens: int) -> dict[str, int]:
@@ -29,27 +54,96 @@ class Tally:
         return {name: tokens for name, tokens in self.total.tokens.items() if tokens > max_tokens}
 
 
-def count_documents(
-    tokenizers: Mapping[str, Tokenizer],
-    documents: Iterable[Document],
-    *,
-    add_special: bool = False,
-    parse_special: bool = False,
-) -> Tally:
-    counts = []
-    for document in documents:
-        tokens = {
-            name: tokenizer.count(document.text, add_special=add_special, parse_special=parse_special)
-            for name, tokenizer in tokenizers.items()
+@dataclass(frozen=True, slots=True)
+class Counter:
+    tokenizers: Mapping[str, Tokenizer]
+    add_special: bool = False
+    parse_special: bool = False
+
+    def __call__(self, part: Part) -> Count:
+        return self._count(part.name, corpus.read(part))
+
+    def count_texts(self, name: str, texts: Iterable[str]) -> Tally:
+        return self._tally([self._count(name, [Batch([text])]) for text in texts])
+
+    def count_parts(self, parts: Sequence[Part], *, scheduler: str | None = None) -> Tally:
+        """One count for each input, however many parts it has."""
+        from piecework.corpus.running import run
+
+        if scheduler is not None and (pipes := [part.input.label for part in parts if part.size is None]):
+            raise InputError(f"a cluster cannot read {pipes[0]}; save it to a file that the workers can see")
+        counts = dict(run(self, parts, scheduler=scheduler))
+        inputs: list[Count] = []
+        for index, part in enumerate(parts):
+            if part.span and part.span[0]:
+                inputs[-1].add(counts[index])
+            else:
+                inputs.append(counts[index])
+        return self._tally(inputs)
+
+    def _tally(self, inputs: list[Count]) -> Tally:
+        total = Count("total", dict.fromkeys(self.tokenizers, 0))
+        for count in inputs:
+            total.add(count)
+        return Tally(inputs, total)
+
+    def _count(self, name: str, batches: Iterable[Batch]) -> Count:
+        count = Count(name, dict.fromkeys(self.tokenizers, 0))
+        rest = _measured(batches, count)
+        for batch in rest:
+            if batch.continues:
+                self._add_blocks(corpus.blocks_of(batch, rest), count)
+            else:
+                for key, tokenizer in self.tokenizers.items():
+                    count.tokens[key] += self._tokens(tokenizer, batch.documents)
+        return count
+
+    def _tokens(self, tokenizer: Tokenizer, texts: list[str]) -> int:
+        add, parse = self.add_special, self.parse_special
+        if len(texts) <= _FEW_DOCUMENTS:
+            return sum(tokenizer.count(text, add_special=add, parse_special=parse) for text in texts)
+        return int(tokenizer.count_batch(texts, add_special=add, parse_special=parse).sum())
+
+    def _add_blocks(self, blocks: Iterator[str], count: Count) -> None:
+        """The blocks can be read only once, so the tokenizer that is furthest behind goes next."""
+        backlogs: dict[str, deque[str]] = {key: deque() for key in self.tokenizers}
+
+        def feed(backlog: deque[str]) -> Iterator[str]:
+            while True:
+                if not backlog:
+                    if (block := next(blocks, None)) is None:
+                        return
+                    for each in backlogs.values():
+                        each.append(block)
+                yield backlog.popleft()
+
+        running = {
+            key: tokenizer.encode_blocks(
+                feed(backlogs[key]), add_special=self.add_special, parse_special=self.parse_special
+            )
+            for key, tokenizer in self.tokenizers.items()
         }
-        counts.append(Count(document.name, tokens, len(document.text), utf8_length(document.text)))
-    total = Count(
-        "total",
-        {name: sum(count.tokens[name] for count in counts) for name in tokenizers},
-        sum(count.characters for count in counts),
-        sum(count.bytes for count in counts),
-    )
-    return Tally(counts, total)
+        while running:
+            key = max(running, key=lambda key: len(backlogs[key]))
+            try:
+                count.tokens[key] += len(next(running[key]))
+            except StopIteration:
+                del running[key]
+            except LimitError as error:
+                if str(error).startswith(count.name):
+                    raise
+                raise LimitError(f"{count.name}: {error}") from error
+
+
+def _measured(batches: Iterable[Batch], count: Count) -> Iterator[Batch]:
+    for batch in batches:
+        count.characters += sum(map(len, batch.documents))
+        count.bytes += sum(map(utf8_length, batch.documents))
+        count.documents += 0 if batch.continues else len(batch.documents)
+        count.bad_records += len(batch.bad)
+        count.examples += batch.bad[: _EXAMPLES - len(count.examples)]
+        count.notes += batch.notes
+        yield batch
 
 
 def utf8_length(text: str) -> int:

@@ -61,7 +61,7 @@ class Inputs:
     def heard(
         self, notes: Iterable[Note] = (), bad: Iterable[BadRecord | str] = (), bad_records: int | None = None
     ) -> None:
-        """Take notes and skipped records into the account. Give `bad_records` if `bad` is only a few of them."""
+        """Take in notes and skipped records. Give `bad_records` if `bad` is only a few of them."""
         self._notes.update(dict.fromkeys(notes))
         bad = list(bad)
         self.bad_records += len(bad) if bad_records is None else bad_records

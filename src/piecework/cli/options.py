@@ -36,7 +36,7 @@ parse_special = click.option(
 scheduler = click.option(
     "--scheduler",
     metavar="ADDRESS",
-    help="Run on this dask.distributed cluster, which must see the same files.",
+    help="Run on this dask cluster, which must see the same files.",
 )
 
 
@@ -105,7 +105,7 @@ def _with_inputs(command: Callback, reading: dict[str, Callable[[Any], Any]], **
     def run(out: Output, /, paths: tuple[str, ...], texts: tuple[str, ...], **given: Any) -> int | None:
         if texts and paths:
             raise click.UsageError(f"'{paths[0]}' cannot go with --text; give files, or one text in quotes")
-        chosen = {name: given.pop(name) for name in reading} | fixed
+        chosen: dict[str, Any] = {name: given.pop(name) for name in reading} | fixed
         for name in ("field", "split_on", "encoding"):
             if texts and chosen.get(name) is not None:
                 flag = f"--{name.replace('_', '-')}"

@@ -82,7 +82,7 @@ def is_binary(head: bytes, *, named: bool) -> bool:
 
 
 def guess(data: bytes) -> str:
-    """The encoding of unmarked bytes that are not all ASCII. Where nothing fits it is UTF-8, which will fail."""
+    """The encoding of unmarked bytes that are not all ASCII. If none fits: UTF-8, which will fail."""
     try:
         data.decode()
     except UnicodeDecodeError as error:

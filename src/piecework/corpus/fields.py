@@ -39,11 +39,17 @@ def dotted(path: Path) -> str:
 
 def columns_of(records: Iterable[Any]) -> Columns:
     columns: Columns = {}
-    pending: list[tuple[Path, Any]] = [((), record) for record in records][::-1]
+    pending: list[tuple[Path, Any]] = [((), record) for record in reversed(list(records))]
+    spellings: dict[Path, Path] = {}
     while pending:
         path, value = pending.pop()
         if isinstance(value, dict) and value:
-            pending += [((*path, str(key)), item) for key, item in reversed(value.items())]
+            # "Text" in one record and "text" in another are one field. In the same record they are two.
+            folded = [fold(str(key)) for key in value]
+            distinct = len(set(folded)) == len(folded)
+            for (key, item), name in reversed(list(zip(value.items(), folded, strict=True))):
+                inner = (*path, str(key))
+                pending.append((spellings.setdefault((*path, name), inner) if distinct else inner, item))
         elif isinstance(value, list) and value:
             pending += [(path, item) for item in reversed(value[:SAMPLE_RECORDS])]
         else:

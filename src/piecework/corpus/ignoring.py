@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from piecework.files import read_bytes
 
@@ -21,7 +21,7 @@ class Ignored:
 
     @staticmethod
     def above(folder: str) -> Ignored:
-        """The rules that `folder` inherits in a repository. None if they exclude it, since it was asked for."""
+        """The rules that `folder` inherits in a repository. None if they exclude it: it was asked for."""
         chain = [os.path.abspath(folder)]
         while not os.path.lexists(os.path.join(chain[0], ".git")):
             if os.path.dirname(chain[0]) == chain[0]:
@@ -42,7 +42,7 @@ class Ignored:
             return self
         from pathspec import GitIgnoreSpec
 
-        patterns = []
+        patterns: list[Any] = []
         for line in read_bytes(path).decode("utf-8-sig", "surrogateescape").splitlines():
             with suppress(ValueError):  # To git, a malformed pattern matches nothing.
                 patterns += GitIgnoreSpec.from_lines([line]).patterns

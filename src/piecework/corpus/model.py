@@ -140,7 +140,7 @@ class Batch:
     continues: bool = False
     """Whether the next batch has the next block. The last block has False, and is alone in its batch too."""
     numbers: Sequence[int] | None = None
-    """Each document's line or row, counted from the start of the part. None for a file that is taken whole."""
+    """Each document's line or row, counted from the start of the part. None for a file taken whole."""
     bad: tuple[BadRecord, ...] = ()
     notes: tuple[Note, ...] = ()
 

@@ -16,7 +16,7 @@ _PROBE_BYTES = 1 << 18
 
 
 def plan(inputs: Iterable[Input], options: ReadOptions, part_bytes: int | None = PART_BYTES) -> list[Part]:
-    """Parts in reading order, of about `part_bytes` where a format allows it. With None, one for each input."""
+    """Parts in reading order, of about `part_bytes` where a format allows it. With None, one an input."""
     parts: list[Part] = []
     unfielded: NoRecordsError | None = None
     for input in inputs:

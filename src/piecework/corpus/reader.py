@@ -40,7 +40,7 @@ def read(part: Part) -> Iterator[Batch]:
 
 
 def read_records(input: Input, options: ReadOptions) -> Iterator[Record | BadRecord | Note]:
-    """Each record of a JSON, JSON Lines or table file with all its fields, among what the user should be told."""
+    """Each record with all its fields, among the bad records and the notes for the user."""
     with open_source(input, options) as source:
         detect(source, whole_records=True)
         if source.layout.format == "text":
@@ -74,8 +74,8 @@ def documents_of(part: Part, batches: Iterable[Batch]) -> Iterator[Document]:
             characters += len(block)
             if characters > limits.DOCUMENT_CHARACTERS:
                 raise LimitError(
-                    f"{part.input.label} is over the limit of {limits.DOCUMENT_CHARACTERS:,} characters for a "
-                    "text that is held whole; divide it with --split-on, or use count or tokenize"
+                    f"{part.input.label} is over the limit of {limits.DOCUMENT_CHARACTERS:,} characters for "
+                    "a text that is held whole; divide it with --split-on, or use count or tokenize"
                 )
         yield Document(part.name, "".join(blocks))
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import click
 
-from piecework.analysis.counting import Count, count_documents
+from piecework.analysis.counting import Count, Counter
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
@@ -30,6 +30,7 @@ from piecework.tokenizer import Tokenizer
 )
 @options.add_special
 @options.parse_special
+@options.scheduler
 @options.as_json
 def command(
     out: Output,
@@ -38,21 +39,35 @@ def command(
     max_tokens: int | None,
     add_special: bool,
     parse_special: bool,
+    scheduler: str | None,
     as_json: bool,
 ) -> None:
     """Count the tokens in files, folders or standard input.
 
+    A text file is taken whole, whatever it holds, unless --field or --split-on is given.
+
     \b
     Examples:
       piecework count -t gpt-4o README.md docs/
+      piecework count -t gpt-4o reviews.csv --field text
       git diff | piecework count -t gpt-4o --max 8000
     """
-    tally = count_documents(tokenizers, inputs, add_special=add_special, parse_special=parse_special)
-    if as_json:
-        counted = [{"name": count.name, **_count_json(count)} for count in tally.documents]
-        out.json({**_count_json(tally.total), "inputs": counted, "skipped": inputs.skipped_json()})
+    counter = Counter(tokenizers, add_special, parse_special)
+    if inputs.texts:
+        if scheduler is not None:
+            raise click.UsageError("--scheduler cannot go with --text; give files that the workers can see")
+        tally = counter.count_texts("--text", inputs.texts)
     else:
-        counts = tally.documents if len(tally.documents) == 1 else [*tally.documents, tally.total]
+        tally = counter.count_parts(inputs.plan(), scheduler=scheduler)
+    inputs.heard(tally.total.notes, tally.total.examples, tally.total.bad_records)
+    inputs.report()
+    how = inputs.options
+    divided = bool(how.field or how.split_on) or any(count.documents != 1 for count in tally.inputs)
+    if as_json:
+        counted = [{"name": count.name, **_count_json(count, divided)} for count in tally.inputs]
+        out.json({**_count_json(tally.total, divided), "inputs": counted, **inputs.account_json()})
+    else:
+        counts = tally.inputs if len(tally.inputs) == 1 else [*tally.inputs, tally.total]
         rows = [(*count.tokens.values(), count.characters, count.bytes, count.name) for count in counts]
         header = (*(short_names(tokenizers) if len(tokenizers) > 1 else ["tokens"]), "characters", "bytes")
         out.lines(table(out.screen, rows, align=">" * len(header) + "<", header=(*header, "input")))
@@ -63,10 +78,11 @@ def command(
         )
 
 
-def _count_json(count: Count) -> dict[str, object]:
+def _count_json(count: Count, divided: bool) -> dict[str, object]:
     return {
         "tokens": next(iter(count.tokens.values())),
         "by_tokenizer": count.tokens,
         "characters": count.characters,
         "bytes": count.bytes,
+        **({"documents": count.documents} if divided else {}),
     }

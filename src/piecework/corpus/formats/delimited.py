@@ -10,6 +10,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 from piecework.corpus import fields, limits
 from piecework.corpus.formats import tables
@@ -115,7 +116,7 @@ def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] | str
 
     # The module's limit is for the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
-    quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
     reader = csv.reader(decoded(), delimiter=layout.delimiter, quoting=quoting, strict=True)
     while True:
         start, size = reader.line_num + 1, 0

@@ -1,7 +1,7 @@
 """JSON Lines: a record on each line that is not blank.
 
-A block's lines go through a decoder that builds only the wanted field, with no Python code run for each. If
-that fails, the lines that it refuses are parsed in full, which either reads them after all or finds the cause.
+A block's lines go through a decoder that builds only the wanted field, with no Python code run for each.
+If that fails, the lines that it refuses are parsed in full, which reads them after all or finds the cause.
 """
 
 from __future__ import annotations
@@ -87,7 +87,7 @@ def _decoder(path: Path) -> tuple[Callable[[bytes], Any], Callable[[Any], str]]:
 
 
 def _parsed(source: Source, number: int, line: bytes) -> Iterator[Record]:
-    """The line's record, unless it is blank or bad. The standard parser also takes the NaN that Python writes."""
+    """The line's record, unless it is blank or bad. This parser also takes the NaN that Python writes."""
     line = line.removeprefix(_MARK).rstrip(_BLANK)
     if not line:
         return

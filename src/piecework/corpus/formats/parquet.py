@@ -9,7 +9,7 @@ from typing import Any
 
 from piecework.corpus import fields, limits
 from piecework.corpus.formats.shared import batched
-from piecework.corpus.model import Batch, Record
+from piecework.corpus.model import Batch, Path, Record
 from piecework.corpus.source import Source
 from piecework.errors import FormatError, InputError
 from piecework.extras import needs
@@ -74,11 +74,11 @@ def _settle_field(source: Source, file: Any) -> None:
     from pyarrow import DataType, types
 
     leaves: fields.Columns = {}
-    pending = [((field.name,), field.type) for field in file.schema_arrow][::-1]
+    pending: list[tuple[Path, Any]] = [((field.name,), field.type) for field in reversed(file.schema_arrow)]
     while pending:
         path, kind = pending.pop()
         if types.is_struct(kind):
-            pending += [((*path, field.name), field.type) for field in kind][::-1]
+            pending += [((*path, field.name), field.type) for field in reversed(kind)]
         elif hasattr(kind, "value_type"):  # a list or a dictionary
             pending.append((path, kind.value_type))
         else:

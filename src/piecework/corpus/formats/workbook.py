@@ -1,4 +1,4 @@
-"""xlsx: a record a row, from every visible sheet that has the field. Sheets stream; formulas give their values."""
+"""xlsx: a record a row, from every visible sheet that has the field. Formulas give their values."""
 
 from __future__ import annotations
 
