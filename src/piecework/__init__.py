@@ -19,6 +19,7 @@ from piecework.version import __version__
 if TYPE_CHECKING:
     from piecework.explaining import Trace
     from piecework.saving import ConversionError, Difference, Saved
+    from piecework.shards import Shard, Shards, Split, open_shards, tokenize
     from piecework.text.chunk import Chunk
     from piecework.text.stream import Stream
 
@@ -33,7 +34,10 @@ __all__ = [
     "Piece",
     "PieceworkError",
     "Saved",
+    "Shard",
+    "Shards",
     "Source",
+    "Split",
     "Stage",
     "Stream",
     "Tokenizer",
@@ -42,6 +46,8 @@ __all__ = [
     "fetch",
     "from_pieces",
     "load",
+    "open_shards",
+    "tokenize",
 ]
 
 _LAZY = {
@@ -49,8 +55,13 @@ _LAZY = {
     "ConversionError": "saving",
     "Difference": "saving",
     "Saved": "saving",
+    "Shard": "shards",
+    "Shards": "shards",
+    "Split": "shards",
     "Stream": "text.stream",
     "Trace": "explaining",
+    "open_shards": "shards",
+    "tokenize": "shards",
 }
 """Names whose modules take longer to import than a tokenizer takes to load."""
 

@@ -12,7 +12,7 @@ from piecework.version import __version__
 JOBS = {
     "Look at text": ("show", "count", "explain"),
     "Fit text to a budget": ("truncate", "chunk"),
-    "Convert between text and IDs": ("encode", "decode"),
+    "Convert between text and IDs": ("encode", "decode", "tokenize"),
     "Get, inspect and convert tokenizers": ("info", "vocab", "fetch", "convert"),
 }
 """Each name is a module in `cli.commands`."""

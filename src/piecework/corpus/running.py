@@ -47,7 +47,7 @@ def _on_cluster(
         import distributed
     except ImportError as error:
         raise UnsupportedError(
-            "a scheduler needs dask.distributed, which is not installed; run: pip install 'piecework[cluster]'"
+            "a scheduler needs dask.distributed, which is missing; run: pip install 'piecework[cluster]'"
         ) from error
 
     with _connect(address) as client:

@@ -1,0 +1,141 @@
+"""`piecework tokenize`: a corpus to shards of token IDs."""
+
+from __future__ import annotations
+
+import re
+import sys
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from piecework.cli import options
+from piecework.cli.inputs import Inputs
+from piecework.cli.output import Output
+from piecework.corpus import STDIN
+from piecework.report.progress import byte_progress
+from piecework.report.table import table
+from piecework.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from piecework.shards import Shards
+
+
+def _size(_: click.Context, __: click.Parameter, value: str) -> int:
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmg])(i?))?b?", value.lower())
+    size = match and round(float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index(match[2] or " "))
+    if not size:
+        raise click.BadParameter(f"'{value}' is not a size; write it as 64MB or 1GB")
+    return int(size)
+
+
+def _choices(command: options.Callback) -> options.Callback:
+    """Passes `eod`. It goes above `tokenizer`, so that misuse is caught before a download."""
+
+    @click.option("--eod", metavar="TOKEN", help="End documents with this, not the tokenizer's own token.")
+    @click.option("--eod-id", type=click.IntRange(min=0), metavar="ID", help="The same, by ID.")
+    @click.option("--no-eod", is_flag=True, help="Put nothing between documents.")
+    @wraps(command)
+    def run(out: Output, /, eod: str | None, eod_id: int | None, no_eod: bool, **given: Any) -> int | None:
+        if not given["sources"]:
+            raise click.UsageError("-t is missing; name the model's tokenizer, as in -t gpt2")
+        if given["inputs"].texts:
+            raise click.UsageError("tokenize does not take --text; give a file, or pipe the text in")
+        if given["folder"] in ("", "-"):
+            raise click.UsageError("tokenize writes several files; give a folder, as in -o shards")
+        chosen = [each for each in (eod, eod_id, False if no_eod else None) if each is not None]
+        if len(chosen) > 1:
+            raise click.UsageError("--eod, --eod-id and --no-eod exclude each other; keep one")
+        return command(out, eod=chosen[0] if chosen else True, **given)
+
+    return run
+
+
+@click.command("tokenize")
+@click.pass_obj
+@options.inputs
+@_choices
+@options.tokenizer
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    required=True,
+    metavar="FOLDER",
+    type=click.Path(readable=False),
+    help="Where to write.",
+)
+@click.option(
+    "--format", type=click.Choice(["npy", "nanogpt", "megatron"]), default="npy", help="By default, npy."
+)
+@click.option("--dtype", metavar="TYPE", help="Such as uint32. By default, the narrowest that fits.")
+@click.option(
+    "--val-fraction",
+    type=click.FloatRange(0, 1, max_open=True),
+    default=0.0,
+    metavar="F",
+    help="Hold out this share of the documents.",
+)
+@click.option(
+    "--shard-size",
+    default="256MB",
+    callback=_size,
+    metavar="SIZE",
+    show_default=True,
+    help="Input per shard.",
+)
+@options.add_special
+@options.parse_special
+@click.option("--threads", type=click.IntRange(min=1), metavar="N", help="By default, one for each core.")
+@options.scheduler
+@options.as_json
+def command(
+    out: Output, inputs: Inputs, tokenizer: Tokenizer, folder: str, as_json: bool, **settings: Any
+) -> None:
+    """Turn a corpus into shards of token IDs for training.
+
+    If a run stops, the same command finishes the rest.
+
+    \b
+    Examples:
+      piecework tokenize -t gpt2 corpus/ -o shards/
+      piecework tokenize -t gpt2 books.jsonl.gz -o data/books --format nanogpt --val-fraction 0.01
+      piecework tokenize -t o200k_base /data/web -o /data/shards --scheduler tcp://head:8786
+    """
+    from piecework.shards.jobs import find_inputs
+    from piecework.shards.recipes import Settings
+    from piecework.shards.run import Run
+
+    if not inputs.paths and sys.stdin is not None and sys.stdin.isatty():
+        out.note("reading standard input until Ctrl-D; or name a file")
+    inputs.found = find_inputs(inputs.paths or [STDIN], inputs.options, folder)
+    run = Run(tokenizer, inputs.found[0], folder, inputs.options, Settings(**settings))
+    with byte_progress(sys.stderr) as progress:
+        shards = run.finish(progress)
+    inputs.heard(run.notes, run.examples, shards.bad_records)
+    inputs.report()
+    for remark in run.remarks:
+        out.note(remark)
+    _show(out, shards, folder, inputs, as_json)
+
+
+def _show(out: Output, shards: Shards, folder: str, inputs: Inputs, as_json: bool) -> None:
+    splits = {
+        name: {"shards": len(split.shards), "documents": len(split), "tokens": split.tokens}
+        for name, split in (("train", shards.train), ("val", shards.val))
+    }
+    if as_json:
+        facts = {"folder": folder, "format": shards.format, "dtype": shards.dtype, "eod_id": shards.eod_id}
+        totals = {key: sum(counts[key] for counts in splits.values()) for key in ("documents", "tokens")}
+        account = {"bad_records": shards.bad_records, "skipped": inputs.skipped_json()}
+        out.json({**facts, **totals, "splits": splits, **account})
+        return
+    rows = [(name, *counts.values()) for name, counts in splits.items() if name == "train" or shards.val]
+    end = "no end token" if shards.eod_id is None else f"each document ends with ID {shards.eod_id}"
+    out.lines(table(out.screen, rows, align="<>>>", header=("split", *splits["train"])))
+    out.lines([out.screen.safe(f"{folder}: {shards.format}, {shards.dtype}, {end}")])
+
+
+for _option in command.params:
+    if isinstance(_option, click.Option) and _option.name == "texts":
+        _option.hidden = True  # it comes with the shared options, and is refused here

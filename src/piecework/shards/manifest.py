@@ -1,0 +1,151 @@
+"""`manifest.json`: what a folder of shards holds, and what it was made from.
+
+This is a stored format. Within a version, keys are only ever added, with a default, and a reader ignores the
+keys that it does not know. Nothing here may depend on the clock, the machine, or how the work was shared out.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from piecework.errors import FormatError, UnsupportedError
+from piecework.files import read_bytes
+
+NAME = "manifest.json"
+VERSION = 1
+_KIND = "piecework-shards"
+
+
+@dataclass(frozen=True, slots=True)
+class StoredFile:
+    name: str
+    bytes: int
+    header_bytes: int
+    data_sha256: str
+    """Of all that follows the header. A `.npy` header holds the length, so it is written last."""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredShard:
+    split: str
+    documents: int
+    tokens: int
+    data: StoredFile
+    index: StoredFile | None
+
+
+@dataclass(frozen=True, slots=True)
+class StoredInput:
+    name: str
+    """Relative to the deepest folder that holds all the inputs."""
+    bytes: int | None
+    modified_ns: int | None
+    """Both are None for a stream."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """Everything that decides the shards' bytes."""
+
+    format: str
+    dtype: str
+    fingerprint: str
+    vocab_size: int
+    eod_id: int | None
+    options: dict[str, Any]
+    inputs: tuple[StoredInput, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    recipe: Recipe
+    bad_records: int
+    shards: tuple[StoredShard, ...]
+    other_files: tuple[StoredFile, ...] = ()
+
+    def files(self) -> list[StoredFile]:
+        return [file for shard in self.shards for file in (shard.data, shard.index) if file] + [
+            *self.other_files
+        ]
+
+    def counts(self, split: str) -> dict[str, int]:
+        shards = [shard for shard in self.shards if shard.split == split]
+        return {
+            "shards": len(shards),
+            "documents": sum(shard.documents for shard in shards),
+            "tokens": sum(shard.tokens for shard in shards),
+        }
+
+
+def dump(manifest: Manifest) -> bytes:
+    rest = asdict(manifest)
+    recipe = rest.pop("recipe")
+    inputs = recipe.pop("inputs")
+    splits = {split: manifest.counts(split) for split in ("train", "val")}
+    document = {"kind": _KIND, "version": VERSION, **recipe, "splits": splits, **rest, "inputs": inputs}
+    return json.dumps(document, indent=1).encode() + b"\n"
+
+
+def read(path: str) -> Manifest:
+    try:
+        document = json.loads(read_bytes(path))
+        if document["kind"] != _KIND:
+            raise ValueError("of another kind")
+        if document["version"] > VERSION:
+            raise UnsupportedError(
+                f"{path} has version {document['version']}, but this release reads up to {VERSION}; "
+                "upgrade piecework"
+            )
+        recipe = Recipe(
+            _typed(document, "format", str),
+            _typed(document, "dtype", str),
+            _typed(document, "fingerprint", str),
+            _typed(document, "vocab_size", int),
+            _typed(document, "eod_id", int | None),
+            _typed(document, "options", dict),
+            tuple(
+                StoredInput(each["name"], each["bytes"], each["modified_ns"]) for each in document["inputs"]
+            ),
+        )
+        return Manifest(
+            recipe,
+            _typed(document, "bad_records", int),
+            tuple(map(parse_shard, document["shards"])),
+            tuple(map(_parse_file, document["other_files"])),
+        )
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise FormatError(
+            f"{path} is damaged, or is not a manifest that 'tokenize' wrote; use another folder"
+        ) from error
+
+
+def parse_shard(entry: dict[str, Any]) -> StoredShard:
+    return StoredShard(
+        _typed(entry, "split", str),
+        _typed(entry, "documents", int),
+        _typed(entry, "tokens", int),
+        _parse_file(entry["data"]),
+        None if entry["index"] is None else _parse_file(entry["index"]),
+    )
+
+
+def _parse_file(entry: dict[str, Any]) -> StoredFile:
+    name = _typed(entry, "name", str)
+    if name != os.path.basename(name) or name in ("", ".", "..") or "\0" in name:
+        raise ValueError(f"{name!r} is outside the folder")
+    return StoredFile(
+        name,
+        _typed(entry, "bytes", int),
+        _typed(entry, "header_bytes", int),
+        _typed(entry, "data_sha256", str),
+    )
+
+
+def _typed(entry: dict[str, Any], key: str, kind: Any) -> Any:
+    value = entry[key]
+    if not isinstance(value, kind) or (isinstance(value, int) and value < 0):
+        raise TypeError(key)
+    return value

@@ -1,0 +1,55 @@
+"""Run the steps of a pipeline at the same time, with only a few items between them.
+
+Both helpers keep the order, raise their thread's failure in the caller, and leave no work running.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_DEPTH = 2
+
+
+def ahead(items: Iterator[T]) -> Generator[T, None, None]:
+    """`items`, none of which is None, taken by another thread a little before they are asked for."""
+    pool = ThreadPoolExecutor(1, "piecework-read")
+    try:
+        coming = deque(pool.submit(lambda: next(items, None)) for _ in range(_DEPTH))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(pool.submit(lambda: next(items, None)))
+            yield item
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def behind() -> Iterator[Callable[[Callable[[], None]], None]]:
+    """Gives a function that has another thread run a call. Once a call fails, no later one runs."""
+    pool = ThreadPoolExecutor(1, "piecework-write")
+    waiting: deque[Future[None]] = deque()
+    failed = False
+
+    def attempt(call: Callable[[], None]) -> None:
+        nonlocal failed
+        if not failed:
+            failed = True
+            call()
+            failed = False
+
+    def later(call: Callable[[], None]) -> None:
+        waiting.append(pool.submit(attempt, call))
+        if len(waiting) > _DEPTH:
+            waiting.popleft().result()
+
+    try:
+        yield later
+        for future in waiting:
+            future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
