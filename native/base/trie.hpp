@@ -36,14 +36,16 @@ class Trie {
   struct Match {
     u32 value;  // kNone if no key matches
     const u8* end;
+    const u8* read_to;  // at or past the end: how much work the search was
   };
 
   // The longest key that continues from `node` with the text at `at`.
   Match longest(Node node, const u8* at, const u8* end) const {
-    Match found{kNone, at};
+    Match found{kNone, at, at};
     while (at < end && step(node, *at++)) {
-      if (node.value() != kNone) found = {node.value(), at};
+      if (node.value() != kNone) found = {node.value(), at, at};
     }
+    found.read_to = at;
     return found;
   }
 

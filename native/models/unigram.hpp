@@ -67,14 +67,15 @@ class Unigram final : public Step {
       };
       bool has_character = false;
       Trie::Node node = trie_.root();
-      for (size_t at = start; at < word.size() && trie_.step(node, word.begin[at++]);) {
+      size_t at = start;
+      while (at < word.size() && trie_.step(node, word.begin[at++])) {
         if (node.value() == kNone) continue;
         offer(at, node.value(), scores_[node.value()]);
         has_character |= at - start == width;
       }
       if (!has_character && fallback_.unknown() != kNone)
         offer(start + width, fallback_.unknown(), unknown_score_);
-      worker.spent(4);
+      worker.spent(at - start);
     }
   }
 

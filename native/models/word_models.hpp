@@ -24,6 +24,7 @@ class WordPiece final : public Step {
         word.size() - std::ranges::count_if(word.bytes(), is_continuation) <= longest_word_) {
       for (const Trie* trie = &firsts_; at < word.end; trie = &laters_) {
         const Trie::Match token = trie->longest(trie->root(), at, word.end);
+        rest.worker.spent(token.read_to - at);
         if (token.value == kNone) break;
         ids.push(token.value);
         at = token.end;

@@ -1,4 +1,7 @@
 // The calls that encode and decode: Python objects in, the GIL released, Python objects out.
+#include <chrono>
+#include <thread>
+
 #include "models/decoder.hpp"
 #include "python/casters.hpp"
 #include "run/batch.hpp"
@@ -9,8 +12,16 @@ namespace {
 // Below this many characters or IDs, handing over the GIL costs more than it frees.
 constexpr size_t kTiny = 2048;
 
-// Runs `work` without the GIL. Not a guard object, because taking the GIL back while Python shuts down ends
-// the thread by unwinding, which must not happen inside a destructor.
+// While Python shuts down, asking for the GIL ends the thread by unwinding, which the bindings cannot
+// survive. Such a thread waits here for the process to end instead, as Python's own do from 3.14.
+void take_gil(PyThreadState* state) {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (...) {
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
+
 template <typename Work>
 void without_gil(Work work) {
   PyThreadState* const state = PyEval_SaveThread();
@@ -20,7 +31,7 @@ void without_gil(Work work) {
   } catch (const std::exception&) {
     failure = std::current_exception();
   }
-  PyEval_RestoreThread(state);
+  take_gil(state);
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -42,19 +53,16 @@ struct Array {
 class BoundEncoder {
  public:
   BoundEncoder(std::vector<std::shared_ptr<Step>> steps, std::optional<Cuts> cuts, Table<u32> prefix,
-               Table<u32> suffix, nb::object thread_count)
-      : encoder_(std::move(steps), std::move(cuts)),
-        prefix_(std::move(prefix)),
-        suffix_(std::move(suffix)),
-        thread_count_(std::move(thread_count)) {}
+               Table<u32> suffix)
+      : encoder_(std::move(steps), std::move(cuts)), prefix_(std::move(prefix)), suffix_(std::move(suffix)) {}
 
-  nb::object encode(nb::handle text, nb::handle framed) {
-    return with_ids(source_of(text), is_true(framed), true,
+  nb::object encode(nb::handle text, nb::handle framed, size_t threads) {
+    return with_ids(source_of(text), is_true(framed), true, threads,
                     [&](std::span<const u32> ids, size_t) { return list_of(ids); });
   }
 
-  size_t count(nb::handle text, nb::handle framed) {
-    return with_ids(source_of(text), is_true(framed), false,
+  size_t count(nb::handle text, nb::handle framed, size_t threads) {
+    return with_ids(source_of(text), is_true(framed), false, threads,
                     [](std::span<const u32>, size_t count) { return count; });
   }
 
@@ -77,9 +85,8 @@ class BoundEncoder {
  private:
   template <typename Use>
   std::invoke_result_t<Use, std::span<const u32>, size_t> with_ids(Source text, bool framed, bool keep_ids,
-                                                                   Use use) {
+                                                                   size_t threads, Use use) {
     if (text.size >= kTiny) {
-      const size_t threads = text.size < 8 * kTiny ? 1 : nb::cast<size_t>(thread_count_());
       const BatchResult result = run({&text, 1}, framed, keep_ids, threads);
       return use(result.ids.from(0), result.row_starts[1]);
     }
@@ -93,13 +100,10 @@ class BoundEncoder {
   BatchResult run(std::span<const Source> texts, bool framed, bool keep_ids, size_t threads) const {
     BatchRequest request{texts, {}, {}, keep_ids, threads};
     if (framed) request.prefix = prefix_, request.suffix = suffix_;
-    // Only the main thread can be interrupted, and only it is sure to get the GIL back.
-    const bool interruptible = is_main_thread();
     BatchResult result;
     without_gil([&](PyThreadState* state) {
       result = piecework::encode_batch(encoder_, request, [&] {
-        if (!interruptible) return;
-        PyEval_RestoreThread(state);
+        take_gil(state);
         std::optional<nb::python_error> raised;
         if (PyErr_CheckSignals()) raised.emplace();
         PyEval_SaveThread();
@@ -107,14 +111,6 @@ class BoundEncoder {
       });
     });
     return result;
-  }
-
-  static bool is_main_thread() {
-    // Set under the GIL: an import inside a static's initialiser could deadlock with it.
-    static nb::handle main_thread;
-    if (!main_thread)
-      main_thread = nb::object(nb::module_::import_("threading").attr("main_thread")).release();
-    return nb::cast<unsigned long>(main_thread().attr("ident")) == PyThread_get_thread_ident();
   }
 
   // Each ID's int object is made once, so filling a list allocates nothing.
@@ -131,7 +127,6 @@ class BoundEncoder {
 
   Encoder encoder_;
   Table<u32> prefix_, suffix_;
-  nb::object thread_count_;
   std::vector<nb::object> ints_;  // guarded by the GIL
 };
 
@@ -170,11 +165,10 @@ void bind_calls(nb::module_& module) {
 
   module.attr("LONGEST_UNCUT") = Encoder::kLongestUncut;
   nb::class_<BoundEncoder>(module, "Encoder")
-      .def(nb::init<std::vector<std::shared_ptr<Step>>, std::optional<Cuts>, Table<u32>, Table<u32>,
-                    nb::object>(),
-           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
-      .def("encode", &BoundEncoder::encode, nb::arg(), nb::arg().none())
-      .def("count", &BoundEncoder::count, nb::arg(), nb::arg().none())
+      .def(nb::init<std::vector<std::shared_ptr<Step>>, std::optional<Cuts>, Table<u32>, Table<u32>>(),
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
+      .def("encode", &BoundEncoder::encode, nb::arg(), nb::arg().none(), nb::arg())
+      .def("count", &BoundEncoder::count, nb::arg(), nb::arg().none(), nb::arg())
       .def("encode_part", &BoundEncoder::encode_part)
       .def("last_cut", &BoundEncoder::last_cut)
       .def("encode_batch", &BoundEncoder::encode_batch, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());

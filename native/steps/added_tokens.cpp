@@ -13,7 +13,8 @@ void AddedTokens::run(Text text, Rest rest) const {
       const u8* start = block + std::countr_zero(candidates);
       candidates &= candidates - 1;
       if (start < matched_to) continue;
-      auto [token, end] = trie_.longest(trie_.root(), start, text.end);
+      auto [token, end, read_to] = trie_.longest(trie_.root(), start, text.end);
+      rest.worker.spent(read_to - start);
       if (token == kNone) continue;
       matched_to = end;
       candidates &= ~low_bits(end - block);

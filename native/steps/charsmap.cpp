@@ -56,10 +56,10 @@ void GraphemeCharsmap::rewrite(const u8* start, const u8* const end, Rewriter& r
     replace_whole(start, next = std::min(start + char_size(*start), end));
 }
 
-Charsmap::Rule SentencePieceText::next_piece(const u8* at, const u8* end) const {
-  if (const Trie::Match kept = protected_.longest(protected_.root(), at, end); kept.value != kNone) {
-    return {kept.end, {at, kept.end}};
-  }
+Charsmap::Rule SentencePieceText::next_piece(const u8* at, const u8* end, Worker& worker) const {
+  const Trie::Match kept = protected_.longest(protected_.root(), at, end);
+  worker.spent(kept.read_to - at);
+  if (kept.value != kNone) return {kept.end, {at, kept.end}};
   if (const Charsmap::Rule rule = charsmap_.match(at, end, true); rule.end) return rule;
   const u8* next = std::min(at + char_size(*at), end);
   return {next, {at, next}};
@@ -69,7 +69,7 @@ void SentencePieceText::run(Text text, Rest rest) const {
   const bool opens = text.opening != Opening::kNothing;
   const u8* at = text.begin;
   for (Charsmap::Rule piece; squeeze_ && opens && at < text.end; at = piece.end) {
-    piece = next_piece(at, text.end);
+    piece = next_piece(at, text.end, rest.worker);
     if (piece.replacement.size() != 1 || piece.replacement[0] != ' ') break;
   }
   if (at == text.end) return;
@@ -78,7 +78,7 @@ void SentencePieceText::run(Text text, Rest rest) const {
   out.cut_to(0);
   if (space_before_ && opens) out.append(space_);
   for (bool after_space = squeeze_ && opens; at < text.end;) {
-    auto [end, piece] = next_piece(at, text.end);
+    auto [end, piece] = next_piece(at, text.end, rest.worker);
     at = end;
     while (after_space && !piece.empty() && piece[0] == ' ') piece = piece.subspan(1);
     if (piece.empty()) continue;

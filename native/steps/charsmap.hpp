@@ -60,7 +60,7 @@ class SentencePieceText final : public Step {
 
  private:
   // A protected symbol, else the longest rule, else one character as it is.
-  Charsmap::Rule next_piece(const u8* at, const u8* end) const;
+  Charsmap::Rule next_piece(const u8* at, const u8* end, Worker& worker) const;
 
   Charsmap charsmap_;
   Trie protected_;

@@ -32,10 +32,13 @@ struct Text {
   const u8* begin;
   const u8* end;
   Opening opening;
-  u32 most_size;  // how large rewriting may make it
+  u32 most_size;  // how large rewriting may make it: never more than stages.growth would allow
 
   Text(const u8* from, const u8* to, Opening opens)
-      : begin(from), end(to), opening(opens), most_size(std::min(256 * size() + 8192, kMostBytes)) {}
+      : begin(from),
+        end(to),
+        opening(opens),
+        most_size(std::min(16 * size() + (opens == Opening::kNothing ? 0 : 1024), kMostBytes)) {}
 
   size_t size() const { return end - begin; }
   Bytes bytes() const { return {begin, end}; }

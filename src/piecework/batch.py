@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -51,7 +52,7 @@ class Batch:
 
     def __getitem__(self, row: int) -> NDArray[np.uint32]:
         """One text's IDs, as a view of `ids`."""
-        row = range(len(self))[row]
+        row = range(len(self))[operator.index(row)]
         return self.ids[self.row_starts[row] : self.row_starts[row + 1]]
 
     def __iter__(self) -> Iterator[NDArray[np.uint32]]:
@@ -103,7 +104,9 @@ class Batch:
                 f"length={length} is less than the {longest} tokens of row {lengths.argmax()}, and padding "
                 f"drops none; pass {longest} or more, or shorten the texts with `truncate`"
             )
-        columns = np.arange(length + -length % multiple_of)
+        columns = np.arange(
+            int(length) + -int(length) % int(multiple_of)
+        )  # numpy's unsigned types would wrap
         mask = (columns if side == "right" else columns[::-1]) < lengths[:, None]
         ids, type_ids = np.full(mask.shape, pad_id, np.int64), np.zeros(mask.shape, np.int64)
         ids[mask], type_ids[mask] = self.ids, self.type_ids

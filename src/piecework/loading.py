@@ -37,6 +37,8 @@ def load(
     """
     if lowercase is not None and not isinstance(lowercase, bool):
         raise InputError(f"lowercase={lowercase!r:.60} must be True or False; pass one, or leave it out")
+    if pattern is not None and not isinstance(pattern, str):
+        raise InputError(f"pattern={pattern!r:.60} must be a string; pass a pattern's name or its source")
     found = catalog.locate(source, revision=revision, offline=offline)
     if found.kind == "builtin":
         from piecework.catalog.builtins import builtin_spec

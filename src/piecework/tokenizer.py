@@ -42,6 +42,9 @@ class Tokenizer:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"cannot set {name!r}: a Tokenizer is immutable; pass options to each call")
 
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"cannot delete {name!r}: a Tokenizer is immutable")
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Tokenizer, (self._engine, self._name, self._files)
 
@@ -154,9 +157,12 @@ class Tokenizer:
 
         return encode_blocks(self._engine, blocks, add_special, parse_special, _threads(threads))
 
-    def pieces(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> list[Piece]:
-        """The same tokens as `encode`, each with its spelling, its bytes and its span in `text`."""
-        return self._engine.pieces(text, add_special, parse_special)
+    def pieces(
+        self, text: str, *, pair: str | None = None, add_special: bool = False, parse_special: bool = False
+    ) -> list[Piece]:
+        """The same tokens as `encode`, each with its spelling, its bytes and its span in its own text."""
+        texts = [check_text(text)] if pair is None else [check_text(text), check_text(pair, "pair")]
+        return self._engine.pipeline.pieces(texts, add_special, parse_special)
 
     def explain(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> Trace:
         """Why `text` splits as it does: every stage and step, ending in the IDs of `encode`."""
@@ -239,13 +245,15 @@ class Tokenizer:
 
     def decode_batch(self, rows: Iterable[Iterable[int]], *, skip_special: bool = False) -> list[str]:
         """`decode` for each row of a `Batch`, a list of lists or a two-dimensional array."""
+        if not isinstance(rows, Iterable):
+            raise InputError(f"rows is of type {type(rows).__name__}, but must be rows of IDs; pass [ids]")
         return [self._engine.decode(row, skip_special) for row in rows]
 
     def token_to_id(self, token: str) -> int | None:
         return self._engine.pipeline.vocabulary.id_of(token)
 
     def id_to_token(self, id: int) -> str | None:
-        return self._engine.pipeline.vocabulary.token_of(id)
+        return self._engine.pipeline.vocabulary.token_of(id.__index__()) if hasattr(id, "__index__") else None
 
     def vocabulary(self) -> list[Entry]:
         """Every token, in order of ID."""

@@ -128,6 +128,7 @@ def test_vocabulary_look_ups(gappy):
     assert gappy.vocab_size == 302
     assert [gappy.token_to_id(token) for token in ("Ġ", "<end>", " ")] == [32, 300, None]
     assert [gappy.id_to_token(id) for id in (32, 300, 299, -1, 302)] == ["Ġ", "<end>", None, None, None]
+    assert [gappy.id_to_token(id) for id in (np.uint32(32), "a", None, 1.0)] == ["Ġ", None, None, None]
     assert [entry.kind for entry in gappy.vocabulary()[-3:]] == ["normal", "special", "added"]
     assert gappy.special_tokens == {"<end>": 300}
 
@@ -152,6 +153,7 @@ def test_padding_defaults_to_the_tokenizers_own_and_never_truncates():
     batch = piecework.load("byt5").encode_batch(["ab", ""], add_special=True)
     ids, mask, types = batch.padded(4)
     assert (ids.tolist(), mask.tolist()) == ([[100, 101, 1, 0], [1, 0, 0, 0]], [[1, 1, 1, 0], [1, 0, 0, 0]])
+    assert batch.padded(np.uint8(200), multiple_of=np.uint8(64)).ids.shape == (2, 256)
     assert (ids.dtype, types.any()) == (np.int64, False)
     assert piecework.load("byt5").encode_batch([], pairs=[]).padded().ids.shape == (0, 0)
     for options, message in [

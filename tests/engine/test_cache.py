@@ -109,3 +109,14 @@ def test_the_least_recently_used_entry_goes_first(folder, file, monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", int(2.5 * used.stat().st_size))
     newest = tables_of("newest")
     assert set(folder.glob("*.tables")) == {used, newest}
+
+
+def test_editing_the_sources_of_a_checkout_changes_the_key(tmp_path, monkeypatch):
+    reader = tmp_path / "src/piecework/formats/reader.py"
+    reader.parent.mkdir(parents=True)
+    monkeypatch.setattr(cache, "__file__", str(tmp_path / "src/piecework/engine/cache.py"))
+    keys = set()
+    for source in ("old", "newer"):
+        reader.write_text(source)
+        keys.add(cache._build.__wrapped__())
+    assert len(keys) == 2

@@ -1,6 +1,7 @@
 """Random pipelines of every family: the kernels against the Python stages, and cut text against uncut."""
 
 import random
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -43,7 +44,7 @@ def check_pipeline(seed):
     if not chain or chain[1] is None:
         return False
     long = "".join(rng.choices(texts, k=4000))
-    uncut = _native.Encoder(chain[0], None, b"", b"", lambda: 1).encode(long, False)
+    uncut = _native.Encoder(chain[0], None, b"", b"").encode(long, False, 1)
     assert tok.encode_batch([long], parse_special=flag, threads=4).ids.tolist() == uncut, seed
     return True
 
@@ -74,6 +75,8 @@ def test_pairs_and_padding_agree_with_tokenizers(seed, kernel):
             assert padded.type_ids.tolist() == [row.type_ids for row in rows]
             assert tok.count_batch(firsts, **options).tolist() == list(map(len, batch))
         assert tok.encode(firsts[0], pair=seconds[0], add_special=add_special) == batch[0].tolist()
+        pieces = tok.pieces(firsts[0], pair=seconds[0], add_special=add_special)
+        assert [piece.id for piece in pieces] == batch[0].tolist()
         assert tok.count(firsts[0], pair=seconds[0], add_special=add_special) == len(batch[0])
 
 
@@ -90,3 +93,18 @@ def test_normalizers_that_grow_without_end_are_stopped(tok, kernel):
     doubling = (Replace(Pattern("a", "literal"), "aa"),) * 60
     with pytest.raises(PieceworkError, match="grow"):
         small.of_spec(replace(tok._engine.spec, normalizers=doubling)).encode("a cat")
+
+
+@pytest.mark.parametrize(("times", "fits"), [(30, True), (100, True), (200, False)])
+def test_every_kernel_draws_the_line_on_growth_in_one_place(tok, kernel, times, fits):
+    grown = small.of_spec(
+        replace(tok._engine.spec, normalizers=(Replace(Pattern("a", "literal"), "b" * times),))
+    )
+    for call in (grown.encode, grown.pieces):
+        with nullcontext() if fits else pytest.raises(PieceworkError, match="grow"):
+            assert len(call("a" * 20)) == 20 * times
+
+
+def test_an_error_in_a_batch_names_its_row(kernel):
+    with pytest.raises(PieceworkError, match=r"texts\[1\]: .*'z'"):
+        small.of_spec(Spec(WordLevel({"a": 0}))).count_batch(["a", "z"])

@@ -72,7 +72,7 @@ def trials(rng, spec):
         part.arguments[place] = damaged(rng, whole)
         try:
             chain, decoder = Assembler(kernel_name()).build(roots)
-            ids = _native.Encoder(*chain, lambda: 1).encode(text, True) if chain else [0]
+            ids = _native.Encoder(*chain).encode(text, True, 1) if chain else [0]
             if decoder:
                 decoder.decode(ids, False, "replace")
             yield "ran"
@@ -88,7 +88,7 @@ def test_a_table_that_could_change_is_refused():
 
 def test_a_chain_must_end_in_a_model():
     with pytest.raises(ValueError, match="bad chain"):
-        _native.Encoder([_native.Prefix(b" ", True, 0)], None, b"", b"", lambda: 1)
+        _native.Encoder([_native.Prefix(b" ", True, 0)], None, b"", b"")
 
 
 def test_a_forced_kernel_never_falls_back(monkeypatch):

@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
@@ -122,3 +123,34 @@ def test_the_cgroup_quota_is_the_tightest_above_us(tmp_path, membership, files, 
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content + "\n")
     assert threads.cgroup_quota(str(tmp_path), str(tmp_path / "membership")) == cores
+
+
+@pytest.mark.parametrize("call", ["encode(text)", "count_batch([text] * 9)", "decode([97] * 50_000)"])
+def test_python_can_exit_while_a_daemon_thread_is_in_a_kernel(call):
+    script = f"""if True:
+        import piecework, threading
+        tok, text, started = piecework.load("bytes"), "hello world " * 3000, threading.Event()
+        def work():
+            while True:
+                tok.{call}
+                started.set()
+        threading.Thread(target=work, daemon=True).start()
+        started.wait()
+    """
+    assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_fork_while_a_spec_is_being_built_leaves_no_lock_held(tok, monkeypatch):
+    other, inside, forked = piecework.load("bytes"), threading.Event(), threading.Event()
+    dumped = tok._engine._dumped_spec
+    monkeypatch.setattr(tok._engine, "_dumped_spec", lambda: (inside.set(), forked.wait(), dumped())[2])
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(tok.id_to_token, 5)
+        inside.wait()
+        if (child := os.fork()) == 0:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(60)
+            os._exit(int(other.pieces("a")[0].id != 97))
+        forked.set()
+    assert os.waitpid(child, 0)[1] == 0

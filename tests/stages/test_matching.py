@@ -82,3 +82,12 @@ def test_a_pattern_that_backtracks_without_end_is_stopped(monkeypatch):
 def test_a_bad_pattern_is_an_expected_failure(source):
     with pytest.raises(PieceworkError, match="pattern"):
         matching.compiled(Pattern(source))
+
+
+@pytest.mark.parametrize(
+    "source", ["(?:(?:a{1000}){1000}){5}", "a{999}{999}", "(a{999}[)]){999}", "(a{999})+{999}"]
+)
+def test_repeats_that_would_fill_the_memory_are_refused(source):
+    with pytest.raises(PieceworkError, match="repeats are written out"):
+        matching.compiled(Pattern(source))
+    assert words(Pattern("(?:a{100}){2,90000}"), "a" * 250) == ["a" * 200]

@@ -1,6 +1,6 @@
 """The kernels. A table is any aligned, read-only buffer; every constructor checks its tables' bounds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 _Table: TypeAlias = bytes | memoryview
@@ -175,13 +175,12 @@ class Encoder:
         cuts: Cuts | None,
         prefix: _Table,
         suffix: _Table,
-        thread_count: Callable[[], int],
         /,
     ) -> None: ...
-    def encode(self, text: str, framed: bool, /) -> list[int]: ...
-    def count(self, text: str, framed: bool, /) -> int: ...
-    def encode_part(self, text: str, continues: bool, threads: int, /) -> Array:
-        """The IDs, unframed, of a text that ends at an exact cut and, if it `continues`, starts at one."""
+    def encode(self, text: str, framed: bool, threads: int, /) -> list[int]: ...
+    def count(self, text: str, framed: bool, threads: int, /) -> int: ...
+    def encode_part(self, text: str, continues: bool, threads: int, /) -> Any:
+        """An Array of the unframed IDs of a text that ends at a cut and, if it `continues`, starts at one."""
     def last_cut(self, text: str, /) -> int:
         """Zero if there is none."""
     def encode_batch(

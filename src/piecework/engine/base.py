@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from piecework.engine.templates import Template, fill
 from piecework.errors import InputError, LimitError
-from piecework.results import Piece, Stage
+from piecework.lazy import lazy
+from piecework.results import Stage
 
 if TYPE_CHECKING:
     import numpy as np
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from piecework.spec import Spec
     from piecework.stages.pipeline import Pipeline
 
+T = TypeVar("T")
 Counts: TypeAlias = "NDArray[np.int64]"
 Rows: TypeAlias = "tuple[NDArray[np.uint32], NDArray[np.int64]]"
 
@@ -77,7 +78,7 @@ class Engine:
     def spec(self) -> Spec:
         return self._spec
 
-    @cached_property
+    @lazy
     def pipeline(self) -> Pipeline:
         from piecework.stages.pipeline import Pipeline
 
@@ -102,7 +103,7 @@ class Engine:
     ) -> Rows:
         import numpy as np
 
-        rows = [self.encode(text, add_special, parse_special) for text in check_texts(texts)]
+        rows = list(_by_row(self.encode, texts, add_special, parse_special))
         starts = np.fromiter(accumulate(map(len, rows), initial=0), np.int64)
         return np.fromiter(chain.from_iterable(rows), np.uint32), starts
 
@@ -111,9 +112,7 @@ class Engine:
     ) -> Counts:
         import numpy as np
 
-        return np.fromiter(
-            (self.count(text, add_special, parse_special) for text in check_texts(texts)), np.int64
-        )
+        return np.fromiter(_by_row(self.count, texts, add_special, parse_special), np.int64)
 
     def last_cut(self, text: str, parse_special: bool) -> int:
         """The last place where `encode_part` may end and the next one continue, or zero."""
@@ -123,9 +122,6 @@ class Engine:
         self, text: str, continues: bool, parse_special: bool, threads: int | None
     ) -> NDArray[np.uint32]:
         return self.encode_batch((text,), False, parse_special, threads)[0]
-
-    def pieces(self, text: str, add_special: bool, parse_special: bool) -> list[Piece]:
-        return self.pipeline.pieces(check_text(text), add_special, parse_special)
 
     def decode(self, ids: Iterable[int], skip_special: bool) -> str:
         return self.pipeline.text_of(self.decode_bytes(ids, skip_special))
@@ -155,6 +151,14 @@ class Engine:
                     "decode with the tokenizer that made the IDs"
                 )
         return ids
+
+
+def _by_row(call: Callable[[str, bool, bool], T], texts: tuple[str, ...], *options: bool) -> Iterator[T]:
+    for row, text in enumerate(check_texts(texts)):
+        try:
+            yield call(text, *options)
+        except (InputError, LimitError) as error:
+            raise error if len(texts) == 1 else type(error)(f"texts[{row}]: {error}") from None
 
 
 def too_long() -> LimitError:

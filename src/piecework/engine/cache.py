@@ -14,6 +14,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 from piecework.engine import _native
@@ -67,10 +68,20 @@ def _path(name: str) -> str:
     return os.path.join(cache_folder(), "compiled", name)
 
 
+@cache
 def _build() -> object:
-    """Installs from git share a version number, so the extension's own stamp counts too."""
-    status = os.stat(_native.__file__)
-    return __version__, status.st_size, status.st_mtime_ns
+    """Installs from git share a version number, so the extension's own stamp counts too.
+
+    In a checkout, the Python that reads and compiles can change without it, so that is stamped as well.
+    """
+    paths = [_native.__file__]
+    package = os.path.dirname(os.path.dirname(__file__))
+    if os.path.basename(os.path.dirname(package)) == "src":
+        for layer in ("engine", "formats", "spec", "stages", "unicode"):
+            for folder, _, names in os.walk(os.path.join(package, layer)):
+                paths += (os.path.join(folder, name) for name in names if name.endswith((".py", ".json")))
+    stamps = sorted((status.st_size, status.st_mtime_ns) for status in map(os.stat, paths))
+    return __version__, _native.checksum(ascii(stamps).encode())
 
 
 def _stamp(paths: tuple[str, ...], options: tuple[object, ...]) -> bytes:

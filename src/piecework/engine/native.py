@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from piecework.engine import _native
@@ -12,6 +11,7 @@ from piecework.engine.image import Image
 from piecework.engine.parts import Assembler
 from piecework.engine.threads import usable_cores
 from piecework.errors import LimitError
+from piecework.lazy import lazy
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from piecework.spec import Spec
 
 MAX_THREADS = 256
+_WORTH_SHARING = 1 << 14
+"""In characters. Below it, finding out how many cores there are costs more than a second one saves."""
 
 
 class NativeEngine(Engine):
@@ -34,8 +36,8 @@ class NativeEngine(Engine):
         self._python_splitters: int | None = image.facts["python_splitters"]
         """...and runs this many splitters, before the kernels take over. None if they never do."""
 
-    @cached_property
-    def spec(self) -> Spec:
+    @lazy
+    def _spec(self) -> Spec:
         from piecework.spec.codec import loads
 
         return loads(self._dumped_spec())
@@ -45,7 +47,8 @@ class NativeEngine(Engine):
     def encode(self, text: str, add_special: bool, parse_special: bool) -> list[int]:
         if self._whole:
             try:
-                return (self._parsing if parse_special else self._plain).encode(text, add_special)
+                threads = 1 if len(text) < _WORTH_SHARING else _thread_count(None)
+                return (self._parsing if parse_special else self._plain).encode(text, add_special, threads)
             except (TypeError, ValueError, OverflowError) as error:
                 _check_length(error)
         return super().encode(text, add_special, parse_special)
@@ -53,7 +56,8 @@ class NativeEngine(Engine):
     def count(self, text: str, add_special: bool, parse_special: bool) -> int:
         if self._whole:
             try:
-                return (self._parsing if parse_special else self._plain).count(text, add_special)
+                threads = 1 if len(text) < _WORTH_SHARING else _thread_count(None)
+                return (self._parsing if parse_special else self._plain).count(text, add_special, threads)
             except (TypeError, ValueError, OverflowError) as error:
                 _check_length(error)
         return super().count(text, add_special, parse_special)
@@ -170,18 +174,17 @@ class NativeEngine(Engine):
         return bytes(self._image.facts["spec"])
 
     def _encoder(self, chain: str) -> _native.Encoder:
-        steps, cuts, prefix, suffix = self._assembler.build(self._image.facts[chain])
-        return _native.Encoder(steps, cuts, prefix, suffix, usable_cores)
+        return _native.Encoder(*self._assembler.build(self._image.facts[chain]))
 
-    @cached_property
+    @lazy
     def _plain(self) -> _native.Encoder:
         return self._encoder("plain")
 
-    @cached_property
+    @lazy
     def _parsing(self) -> _native.Encoder:
         return self._encoder("parsing")
 
-    @cached_property
+    @lazy
     def _decoder(self) -> _native.Decoder | None:
         decoder: _native.Decoder | None = self._assembler.build(self._image.facts["decoder"])
         return decoder

@@ -62,7 +62,7 @@ def explain(pipeline: Pipeline, text: str, add_special: bool, parse_special: boo
         words=words,
         framing=tuple(None if slot.id is None else _fixed(pipeline, slot.id) for slot in spec.framing.single),
         add_special=bool(add_special),
-        pieces=tuple(pipeline.pieces(text, add_special, parse_special)),
+        pieces=tuple(pipeline.pieces([text], add_special, parse_special)),
         decoded=decoded,
         losses=losses(text, decoded, _returned(pipeline, words, added), suspects, decoder),
     )

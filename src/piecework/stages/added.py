@@ -38,7 +38,10 @@ def needles(spec: Spec, *, normalized: bool) -> dict[str, AddedToken]:
 class Finder:
     def __init__(self, tokens: dict[str, AddedToken]) -> None:
         self._tokens = tokens
-        self._lengths = sorted({len(text) for text in tokens}, reverse=True)
+        lengths: dict[str, set[int]] = {}
+        for text in tokens:
+            lengths.setdefault(text[0], set()).add(len(text))
+        self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
         self._openings = re.compile("|".join(sorted({re.escape(text[:2]) for text in tokens})) or "(?!)")
         self._all_special = all(token.special for token in tokens.values())
 
@@ -74,7 +77,7 @@ class Finder:
         while opening := self._openings.search(text, at):
             start = opening.start()
             at = start + 1
-            for length in self._lengths:
+            for length in self._lengths[text[start]]:
                 if token := self._tokens.get(candidate := text[start : start + length]):
                     at = start + len(candidate)
                     yield start, at, token

@@ -17,8 +17,8 @@ A pair that is listed twice keeps its last rank.
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from piecework.lazy import lazy
 from piecework.spec.models import MergeBpe, RankBpe
 from piecework.stages.merging import Join, Joined, Skip, merge
 from piecework.stages.tokens import ByteFallback, Segment
@@ -66,7 +66,7 @@ class Bpe:
         rank, _ = self._join(made.left.id, made.right.id) or (made.rank, None)
         return rank if isinstance(self._model, MergeBpe) else bisect_left(self._merged_ids, rank)
 
-    @cached_property
+    @lazy
     def _merged_ids(self) -> list[int]:
         return sorted(id for token, id in self._model.vocab.items() if len(token) > 1)
 

@@ -36,6 +36,28 @@ _OUTSIDE = {
 }
 
 
+def unrolled_size(source: str) -> int:
+    """At least as many parts as the pattern has once `regex` has written out each required repeat."""
+    sizes = [0]  # of each open group
+    last, depth = 1, 0
+    for part in _PART.findall(source):
+        if depth or part[0] == "[":
+            depth += (part[0] == "[" and not (depth and part[1:2] == ":")) - (part == "]")
+            sizes[-1] += (last := 1)
+        elif interval := _INTERVAL.fullmatch(part):
+            repeats = int(interval[1][1:-1].partition(",")[0][:12] or 0) + 1
+            sizes[-1] += last * repeats
+            last *= repeats
+        elif part[0] == "(" and part[-1] != ")":
+            sizes.append(0)
+        elif part not in "*+?":
+            last = sizes.pop() + 1 if part == ")" and len(sizes) > 1 else 1
+            sizes[-1] += last
+        if sizes[-1] > 10**12:
+            break
+    return sum(sizes)
+
+
 def translate(pattern: Pattern) -> str:
     """The pattern in the syntax of `regex`, version 1."""
     if pattern.dialect == "literal":

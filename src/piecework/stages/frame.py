@@ -4,15 +4,22 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from piecework import unicode
-from piecework.spec import Slot, Trim
+from piecework.spec import Framing, Trim
 from piecework.spec.alphabet import spell
 from piecework.stages.fragment import Span
 
 T = TypeVar("T")
 
 
-def frame(template: tuple[Slot, ...], tokens: list[T], fixed: Callable[[int], T]) -> list[T]:
-    return [token for slot in template for token in (tokens if slot.id is None else [fixed(slot.id)])]
+def frame(framing: Framing, texts: list[list[T]], add_special: bool, fixed: Callable[[int], T]) -> list[T]:
+    """The tokens of one text, or of a pair, laid out by the template."""
+    if len(texts) == 1 and not add_special:
+        return texts[0]
+    template = framing.single if len(texts) == 1 else framing.pair
+    slots = (slot for slot in template if add_special or slot.id is None)
+    return [
+        token for slot in slots for token in (texts[slot.second] if slot.id is None else [fixed(slot.id)])
+    ]
 
 
 def trim(rule: Trim, text: str, token: str, span: Span, *, first: bool) -> Span:

@@ -9,10 +9,11 @@ import regex
 from piecework import unicode
 from piecework.errors import FormatError, LimitError
 from piecework.spec.patterns import Pattern
-from piecework.stages.dialects import translate
+from piecework.stages.dialects import translate, unrolled_size
 from piecework.stages.fragment import Span
 
 MAX_PATTERN_CHARS = 100_000
+MAX_UNROLLED = 200_000
 BASE_SECONDS = 2.0
 SECONDS_PER_CHAR = 2e-5
 """With `BASE_SECONDS`, the time that a pattern may take. Sound patterns need under a twentieth of it."""
@@ -25,8 +26,14 @@ def compiled(pattern: Pattern) -> regex.Pattern[str]:
             f"a pattern of {len(pattern.source):,} characters is over the limit of {MAX_PATTERN_CHARS:,}; "
             "shorten it"
         )
+    translated = translate(pattern)
+    if unrolled_size(translated) > MAX_UNROLLED:
+        raise LimitError(
+            f"the pattern {pattern.source!r:.200} has over {MAX_UNROLLED:,} parts once its repeats are "
+            "written out, which is the limit; use smaller counts"
+        )
     try:
-        return regex.compile(translate(pattern), regex.VERSION1)
+        return regex.compile(translated, regex.VERSION1)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
         raise FormatError(
             f"the pattern {pattern.source!r} is not a valid regex ({error}); correct it"

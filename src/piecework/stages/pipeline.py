@@ -1,8 +1,8 @@
 """The stages in order: added tokens, normalizers, added tokens again, splitters, the model, framing."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
 
+from piecework.lazy import lazy
 from piecework.results import Piece
 from piecework.spec import Spec
 from piecework.spec.decoders import ReadSentencePieces
@@ -24,7 +24,7 @@ class Pipeline:
         self._raw_tokens = Finder(needles(spec, normalized=False))
         self._normalized_tokens = Finder(needles(spec, normalized=True))
 
-    @cached_property
+    @lazy
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.spec)
 
@@ -47,7 +47,12 @@ class Pipeline:
             ids += [word.token.id] if isinstance(word, Found) else [part.id for part in segment(word.text)]
         return ids
 
-    def pieces(self, text: str, add_special: bool, parse_special: bool) -> list[Piece]:
+    def pieces(self, texts: Sequence[str], add_special: bool, parse_special: bool) -> list[Piece]:
+        """Of one text, or of a pair."""
+        parts = [self._unframed_pieces(text, parse_special) for text in texts]
+        return frame(self.spec.framing, parts, add_special, lambda id: self._piece(id, (0, 0)))
+
+    def _unframed_pieces(self, text: str, parse_special: bool) -> list[Piece]:
         segment = self.segmenter(parse_special)
         pieces: list[Piece] = []
         # Trimming goes by a token's spelling, except that Unigram's unknown stands for the text it covers.
@@ -63,8 +68,6 @@ class Pipeline:
                 pieces.append(
                     self._piece(id, self._trimmed(text, token, word.origin(start, end), not pieces))
                 )
-        if add_special:
-            return frame(self.spec.framing.single, pieces, lambda id: self._piece(id, (0, 0)))
         return pieces
 
     def decode(self, ids: Iterable[int], skip_special: bool) -> bytes:
@@ -78,7 +81,7 @@ class Pipeline:
         """Decoded bytes as text, with U+FFFD for bad ones as the reference has it."""
         return text_of(self.spec.decoders, data)
 
-    @cached_property
+    @lazy
     def skippable(self) -> frozenset[int]:
         """SentencePiece always shows that something was unknown."""
         if any(isinstance(step, ReadSentencePieces) for step in self.spec.decoders):
@@ -97,11 +100,11 @@ class Pipeline:
     def segmenter(self, parse_special: bool) -> Segmenter:
         return self._full_segmenter if parse_special else self._plain_segmenter
 
-    @cached_property
+    @lazy
     def _full_segmenter(self) -> Segmenter:
         return segmenter(self.spec.model)
 
-    @cached_property
+    @lazy
     def _plain_segmenter(self) -> Segmenter:
         model = plain_model(self.spec)
         return self._full_segmenter if model is self.spec.model else segmenter(model)

@@ -47,7 +47,7 @@ def sample(
     ids: list[int] = []
     for word in pipeline.words(text, parse_special, pipeline.spec.splitters):
         ids += [word.token.id] if isinstance(word, Found) else [part.id for part in segment(word.text)]
-    return frame(pipeline.spec.framing.single, ids, int) if add_special else ids
+    return frame(pipeline.spec.framing, [ids], add_special, int)
 
 
 def _sampler(

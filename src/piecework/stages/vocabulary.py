@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
+from piecework.lazy import lazy
 from piecework.results import Entry
 from piecework.spec import Spec
 from piecework.spec.alphabet import unspell
@@ -96,13 +96,13 @@ class Vocabulary:
             if token is not None
         ]
 
-    @cached_property
+    @lazy
     def _rewritten(self) -> dict[str, str]:
         return {
             text: new for text, token in self._added.items() if (new := needle(self._spec, token)) != text
         }
 
-    @cached_property
+    @lazy
     def _literal(self) -> set[str]:
         """Added tokens are text, not spelled bytes: `café` must not decode as `caf` and a stray byte."""
         if not self._byte_level:

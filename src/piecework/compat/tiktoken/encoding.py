@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from piecework.compat.tiktoken.ranks import MissingKeyError, ranks_of, split_of,
 from piecework.compat.tiktoken.specials import Allowed, Disallowed, Specials
 from piecework.errors import InputError
 from piecework.formats.known_ranks import KNOWN
+from piecework.lazy import lazy
 from piecework.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -177,7 +177,7 @@ class Encoding:
     def eot_token(self) -> int:
         return self._special_tokens["<|endoftext|>"]
 
-    @cached_property
+    @lazy
     def special_tokens_set(self) -> set[str]:
         return set(self._special_tokens)
 
@@ -193,11 +193,11 @@ class Encoding:
             ids += next(rows)
         return ids
 
-    @cached_property
+    @lazy
     def _mergeable_ranks(self) -> dict[bytes, int]:
         return ranks_of(self._tokenizer)
 
-    @cached_property
+    @lazy
     def _completer(self) -> Completer:
         from piecework.compat.tiktoken.unstable import Completer
 

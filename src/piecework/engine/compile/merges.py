@@ -71,7 +71,10 @@ def merges_of(model: MergeBpe | RankBpe | ScoreBpe) -> Merges:
 def _splits(vocab: Mapping[str, int]) -> Iterator[tuple[Pair, int]]:
     """Every two tokens that join into a third, with its ID."""
     get = vocab.get
+    lengths = {len(token) for token in vocab if token}
+    # Only where both halves have a length that occurs, so that one huge token is not quadratic.
+    places = {size: [at for at in lengths if size - at in lengths] for size in lengths}
     for token, id in vocab.items():
-        for at in range(1, len(token)):
+        for at in places.get(len(token), ()):
             if (left := get(token[:at])) is not None and (right := get(token[at:])) is not None:
                 yield (left, right), id
