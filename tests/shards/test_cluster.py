@@ -49,7 +49,7 @@ def test_count(documents, machines, capsys):
     assert results[0]["tokens"] == len("".join(documents[:120]).encode())
 
 
-def test_losing_a_worker_changes_no_byte(tokenize, tmp_path_factory):
+def test_losing_a_worker_or_the_scheduler_changes_no_byte(tokenize, tmp_path_factory):
     tokenize("local", val_fraction=0.1, shard_size=500)
     with cluster(tmp_path_factory.mktemp("cluster")) as machines:
         victim = machines.workers[0]
@@ -62,5 +62,12 @@ def test_losing_a_worker_changes_no_byte(tokenize, tmp_path_factory):
 
         left = []
         tokenize(val_fraction=0.1, shard_size=500, scheduler=machines.address, progress=lose)
-    assert left[0] > 0
-    assert contents(Path("out")) == contents(Path("local"))
+        assert left[0] > 0
+        assert contents(Path("out")) == contents(Path("local"))
+
+        # The same processes serve to lose the scheduler, after which a local run finishes.
+        victim = machines.scheduler
+        with pytest.raises(PieceworkError, match="went away"):
+            tokenize("orphan", val_fraction=0.1, shard_size=500, scheduler=machines.address, progress=lose)
+    tokenize("orphan", val_fraction=0.1, shard_size=500)
+    assert contents(Path("orphan")) == contents(Path("local"))

@@ -9,8 +9,9 @@ from __future__ import annotations
 import os
 import pickle
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from piecework.errors import PieceworkError, UnsupportedError
@@ -80,16 +81,31 @@ def _on_cluster(
             ) from error
 
 
-def _connect(address: str) -> Any:
+@contextmanager
+def _connect(address: str) -> Iterator[Any]:
+    import asyncio
+    import logging
+
     import distributed
+
+    def is_news(record: logging.LogRecord) -> bool:
+        """Closing a client that is trying to reconnect logs a traceback that adds nothing to our error."""
+        return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 
     remedy = "give the address that 'dask scheduler' prints, as in tcp://127.0.0.1:8786"
     if not address.strip():  # dask would start a cluster of its own
         raise ClusterError(f"the scheduler's address is empty; {remedy}")
     try:
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise ClusterError(f"no scheduler answers at {address}; {remedy}") from error
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(is_news)
+    try:
+        yield client
+    finally:
+        client.close()
+        logger.removeFilter(is_news)
 
 
 def _work(part: bytes, *, name: str, task: bytes) -> Any:

@@ -40,16 +40,17 @@ def claimed(folder: str, recipe: Recipe) -> Iterator[Journal | None]:
         yield None
         return
     with _locked(folder, work):
+        log = None
         try:
             if os.path.exists(final):
                 recipes.require_same(manifest.read(final).recipe, recipe, folder)
                 _clear(work)
-                yield None
             else:
-                yield _begin(folder, work, recipe)
+                log = _begin(folder, work, recipe)
+            yield log
         finally:
             _remove_runs(work)
-            if not journal.receipt_paths(work):
+            if log and not journal.receipt_paths(work):  # nothing to keep, so any command may try next
                 _clear(work)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import os
 from bisect import bisect_right
@@ -117,7 +118,7 @@ class Shards:
                     raise _damaged(path, "does not match its checksum")
         if self.format == "npy":  # the checksums leave out the headers, which mapping compares
             for shard in (*self.train.shards, *self.val.shards):
-                fresh = Shard(*shard.__reduce__()[1])
+                fresh = copy.copy(shard)  # its maps close as it goes
                 _ = fresh.ids, fresh.offsets
 
     def _check_sizes(self) -> None:

@@ -120,8 +120,8 @@ def _eod_id(tokenizer: Tokenizer, eod: str | int) -> int | None:
     if eod is True:
         if tokenizer.eos_id is None:
             raise InputError(
-                f"'{tokenizer.name}' has no end-of-document token; choose one with --eod or --eod-id, or pass "
-                "--no-eod (in Python, eod=)"
+                f"'{tokenizer.name}' has no end-of-document token; choose one with --eod or --eod-id, "
+                "or pass --no-eod (in Python, eod=)"
             )
         return tokenizer.eos_id
     id = tokenizer.token_to_id(eod) if isinstance(eod, str) else eod

@@ -110,7 +110,15 @@ def command(
         out.note("reading standard input until Ctrl-D; or name a file")
     inputs.found = find_inputs(inputs.paths or [STDIN], inputs.options, folder)
     run = Run(tokenizer, inputs.found[0], folder, inputs.options, Settings(**settings))
-    with byte_progress(sys.stderr) as progress:
+    with byte_progress(sys.stderr) as bar:
+
+        def progress(done: int, total: int | None) -> None:
+            if bar:  # someone is watching, and can stop a long run that rests on a wrong guess
+                inputs.heard(run.notes)
+                run.notes.clear()
+                inputs.report_notes()
+                bar(done, total)
+
         shards = run.finish(progress)
     inputs.heard(run.notes, run.examples, shards.bad_records)
     inputs.report()
