@@ -32,14 +32,16 @@ WordCache::~WordCache() { reserved_bytes -= cost_of(capacity()); }
 
 size_t WordCache::bytes_in_use() { return reserved_bytes; }
 
-bool WordCache::find(Key key, u32 hash, Bytes word, Buffer<u32>& out) const {
-  for (const Entry& entry : std::span(view().home(hash), kProbes)) {
+bool WordCache::find(Key key, u32 hash, Bytes word, Buffer<u32>& out) {
+  Entry* const home = entries_ + (hash & mask_);
+  for (Entry& entry : std::span(home, kProbes)) {
     if (!entry.key.high) break;
     if (entry.key != key) continue;
     if (const u32 count = entry.ids[3] >> 24) {
       u32* ids = out.room(kMostInlineIds);
       for (size_t at = 0; at < kMostInlineIds; ++at) ids[at] = entry.ids[at] & kNone;
       out.end_at(ids + count - 1);
+      std::swap(entry, home[1]);  // at worst the other word is now out of its reach, and is encoded again
       return true;
     }
     const std::span<const u32> ids(arena_.data() + entry.ids[1], entry.ids[0]);
@@ -55,7 +57,12 @@ void WordCache::insert(Key key, u32 hash, Bytes word, std::span<const u32> ids) 
   const size_t spelled = word.size() > kLongestInlineWord ? word.size() : 0;
   const size_t stored = ids.size() + (spelled + 3) / 4;
   if (stored > kFirstCapacity) return;
-  if (used_ >= capacity() / 8 * 5 || arena_.size() + stored > capacity() * kArenaWordsPerEntry) make_room();
+  const bool arena_full = arena_.size() + stored > capacity() * kArenaWordsPerEntry;
+  if ((arena_full || used_ >= capacity() / 8 * 5) && !grow() && arena_full) {
+    std::fill_n(entries_, capacity() + kProbes, Entry{});
+    used_ = 0;
+    arena_.cut_to(0);
+  }
   Entry entry{key, {}};
   if (!spelled && ids.size() <= kMostInlineIds) {
     std::ranges::copy(ids, entry.ids);
@@ -91,16 +98,11 @@ void WordCache::allocate(size_t capacity) {
   used_ = 0;
 }
 
-void WordCache::make_room() {
+bool WordCache::grow() {
   const std::span<Entry> old(entries_, capacity() + kProbes);
   const size_t wanted = capacity() * (capacity() < 1 << 17 ? 4 : 2),
                more = cost_of(wanted) - cost_of(capacity());
-  if (wanted > kLastCapacity || !reserve(more)) {
-    std::ranges::fill(old, Entry{});
-    used_ = 0;
-    arena_.cut_to(0);
-    return;
-  }
+  if (wanted > kLastCapacity || !reserve(more)) return false;
   void* old_memory = memory_.get();
   try {
     allocate(wanted);
@@ -112,6 +114,7 @@ void WordCache::make_room() {
     if (entry.key.high) free_entry(hash_of(entry.key)) = entry;
   }
   std::free(old_memory);
+  return true;
 }
 
 }  // namespace piecework

@@ -1,6 +1,6 @@
 // One thread's memory of the words that it has encoded.
-// Bounds: a look-up reads at most kProbes entries. All caches draw on one budget; when a cache is full and
-// may not grow, it starts afresh.
+// Bounds: a look-up reads at most kProbes entries. All caches draw on one budget; in a cache that may not
+// grow, new words push out old ones, and it starts afresh once its arena is full.
 #pragma once
 
 #include <memory>
@@ -54,8 +54,8 @@ class WordCache {
   };
   View view() const { return {entries_, mask_}; }
 
-  // Appends the word's IDs, if it is known.
-  bool find(Key key, u32 hash, Bytes word, Buffer<u32>& out) const;
+  // Appends the word's IDs, if it is known. One that was away from home is moved there for next time.
+  bool find(Key key, u32 hash, Bytes word, Buffer<u32>& out);
   void insert(Key key, u32 hash, Bytes word, std::span<const u32> ids);
 
  private:
@@ -64,7 +64,7 @@ class WordCache {
   size_t capacity() const { return mask_ + 2; }
   Entry& free_entry(u32 hash);
   void allocate(size_t capacity);
-  void make_room();
+  bool grow();
 
   std::unique_ptr<void, decltype(&std::free)> memory_{nullptr, std::free};
   Entry* entries_ = nullptr;
