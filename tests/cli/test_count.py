@@ -62,7 +62,7 @@ def test_max_holds_for_every_tokenizer(run):
 
 
 def test_undecodable_input_gives_no_count(run):
-    result = run("count", "-t", "bytes", stdin="café".encode("cp1252"))
+    result = run("count", "-t", "bytes", "--encoding", "utf-8", stdin="café".encode("cp1252"))
     assert "not valid UTF-8" in result.error()
     assert result.out == ""
 

@@ -1,88 +1,138 @@
-import os
+"""Plain text: encodings, separators, blocks and compression."""
+
+import bz2
+import gzip
+import io
+import lzma
+import sys
 
 import pytest
+import zstandard
+from support.corpora import read_all, saved
 
-from piecework import PieceworkError
-from piecework.corpus.reader import Document, Skipped, argument_text, read_documents
+from piecework import PieceworkError, corpus
+from piecework.corpus import limits
+from piecework.corpus.reader import argument_text
+from piecework.errors import LimitError
 
 TEXT = "Café 語 🙂\r\nnext\rlast\n"
-
-
-def read(path):
-    return list(read_documents([str(path)]))
+PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstandard.compress}
 
 
 @pytest.mark.parametrize("repeats", [0, 1, 2000])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-def test_a_byte_order_mark_is_obeyed_and_dropped(tmp_path, encoding, repeats):
-    (tmp_path / "a").write_bytes(("\ufeff" + TEXT * repeats).encode(encoding))
-    assert read(tmp_path / "a") == read(tmp_path) == [Document(str(tmp_path / "a"), TEXT * repeats)]
+def test_a_byte_order_mark_is_obeyed_and_dropped(tmp_path, monkeypatch, encoding, repeats):
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 1001)
+    path = saved(tmp_path, "a", ("\ufeff" + TEXT * repeats).encode(encoding))
+    assert read_all(path).texts == read_all(tmp_path).texts == [TEXT * repeats]
+    assert read_all(path).notes == []
 
 
-@pytest.mark.parametrize("text", [TEXT, "", "a\ufeffb", "one\0NUL", "x" * 8191 + "語", "x" * 8192])
+@pytest.mark.parametrize("text", [TEXT, "", "a\ufeffb", "one\0NUL", "x" * 8191 + "語", "x" * 8192, "BZh9 no"])
 def test_utf8_is_never_altered(tmp_path, text):
-    (tmp_path / "a").write_bytes(text.encode())
-    assert read(tmp_path / "a")[0].text == text
+    assert read_all(saved(tmp_path, "a", text)).texts == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "shown"),
+    [
+        ("one\ncafé!", "cp1252", "Windows-1252"),
+        ("café", "cp1252", "Windows-1252"),
+        ("“Größe” – 5 €, ação, ¿qué?", "cp1252", "Windows-1252"),
+        ("plain words", "utf-16-le", "UTF-16LE"),
+        ("это не так уж и просто", "utf-16-be", "UTF-16BE"),
+        ("Утром мы пошли на рынок и купили свежего хлеба, молока и яблок.\n" * 4, "cp1251", "Windows-1251"),
+        ("今朝は市場へ行って、焼きたてのパンと牛乳を買いました。\n" * 4, "cp932", "CP932"),
+    ],
+)
+def test_a_guessed_encoding_is_reported(tmp_path, text, encoding, shown):
+    saved(tmp_path, "a", text.encode(encoding))
+    reading = read_all(tmp_path)
+    assert reading.texts == [text]
+    assert reading.notes == [f"read as {shown}, which is a guess; --encoding overrides it"]
+
+
+def test_the_guess_waits_for_the_first_accent(tmp_path):
+    text = "plain\n" * 500_000 + "café\n"
+    reading = read_all(saved(tmp_path, "a", text.encode("cp1252")))
+    assert reading.texts == [text]
+    assert "Windows-1252" in reading.notes[0]
+
+
+def test_a_named_encoding_overrides_the_guess(tmp_path):
+    reading = read_all(saved(tmp_path, "a", "café".encode("cp1252")), encoding="cp1251")
+    assert (reading.texts, reading.notes) == (["cafй"], [])
 
 
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ("one\ncafé!".encode("cp1252"), "line 2: byte 0xE9 is not valid UTF-8"),
+        ("naïve\ncaf".encode() + b"\xe9!", "line 2: byte 0xE9 is not valid UTF-8"),
         ("語".encode()[:2], "line 1: byte 0xE8"),
         ("abc".encode("utf-16")[:-1], "not valid UTF-16"),
-        ("plain words".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
-        ("это не так уж и просто".encode("utf-16-be"), "UTF-16 without a byte-order mark"),
-        (b"\x1f\x8b\x08", "binary"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "binary"),
+        (b"\xd0\xcf\x11\xe0" + bytes(60), "Office file"),
+        (b"\x1f\x8b\x08", "cut short"),
     ],
 )
 def test_what_is_not_text_is_refused_with_the_cause(tmp_path, data, message):
-    (tmp_path / "a").write_bytes(data)
     with pytest.raises(PieceworkError, match=message):
-        read(tmp_path / "a")
+        read_all(saved(tmp_path, "a", data))
 
 
-def test_a_folder_accounts_for_everything_in_order(tmp_path):
-    for name, data in {
-        "b/c.txt": b"c",
-        ".hidden": b"h",
-        ".git/HEAD": b"x",
-        "a.bin": b"\0",
-        "z": b"z",
-    }.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(data)
-    (tmp_path / "dead").symlink_to("nowhere")
-    (tmp_path / "loop").symlink_to(".")
-    (tmp_path / "same").symlink_to("z")
-    os.mkfifo(tmp_path / "pipe")
-    assert [(type(item), os.path.relpath(item.name, tmp_path), item[1]) for item in read(tmp_path)] == [
-        (Skipped, ".git", "version control"),
-        (Document, ".hidden", "h"),
-        (Skipped, "a.bin", "binary"),
-        (Document, "b/c.txt", "c"),
-        (Skipped, "dead", "broken link"),
-        (Skipped, "loop", "link to a folder"),
-        (Skipped, "pipe", "not a regular file"),
-        (Document, "same", "z"),
-        (Document, "z", "z"),
-    ]
+@pytest.mark.parametrize("block_bytes", [4, 5, 7, 1000])
+@pytest.mark.parametrize(
+    ("split_on", "data", "texts"),
+    [
+        ("lines", "a \r\n\r\n語\rb\n \nc", ["a ", "語\rb", "c"]),
+        ("lines", "a\rb\r", ["a", "b"]),
+        ("blank-lines", "\na\nb\n\n\n \n c\n", ["a\nb", " c"]),
+        ("blank-lines", "a\r\nb\r\n\r\n\r\nc\r\n", ["a\r\nb", "c"]),
+        ("<|end|>", "a\n<|end|>語<|end|>\n", ["a\n", "語"]),
+        ("\n--\n", "a\r\n--\r\nb\n--\nc", ["a", "b", "c"]),
+    ],
+)
+def test_separators_wherever_a_block_ends(tmp_path, monkeypatch, block_bytes, split_on, data, texts):
+    monkeypatch.setattr(limits, "BLOCK_BYTES", block_bytes)
+    assert read_all(saved(tmp_path, "a", data), split_on=split_on).texts == texts
 
 
-def test_text_in_another_encoding_is_not_skipped_as_binary(tmp_path):
-    (tmp_path / "a").write_bytes("café!".encode("cp1252"))
-    with pytest.raises(PieceworkError, match="not valid UTF-8"):
-        read(tmp_path)
+def test_a_long_text_comes_in_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 100)
+    (part,) = read_all(saved(tmp_path, "a", TEXT * 50)).parts
+    batches = list(corpus.read(part))
+    assert [batch.continues for batch in batches] == [True] * (len(batches) - 1) + [False]
+    assert max(len(block) for batch in batches for block in batch.documents) <= 100
 
 
-def test_an_empty_folder_is_reported(tmp_path):
-    assert read(tmp_path) == [Skipped(str(tmp_path), "empty folder")]
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_compressed_files_may_be_joined_but_not_cut_short(tmp_path, suffix):
+    packed = PACKERS[suffix](TEXT.encode())
+    assert read_all(saved(tmp_path, f"a.{suffix}", packed * 2)).texts == [TEXT * 2]
+    with pytest.raises(PieceworkError, match="damaged or cut short"):
+        read_all(saved(tmp_path, f"a.{suffix}", packed[:-5]))
 
 
-@pytest.mark.parametrize(("name", "message"), [("missing", "no file or folder"), ("x" * 5000, "cannot read")])
-def test_a_path_that_cannot_be_opened(tmp_path, name, message):
-    with pytest.raises(PieceworkError, match=message):
-        read(tmp_path / name)
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_endless_expansion_is_refused(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(limits, "EXPANSION_FREE_BYTES", 1 << 20)
+    with pytest.raises(LimitError, match="500 times its size"):
+        read_all(saved(tmp_path, "a", PACKERS[suffix](b"\n" * (3 << 20))), skip_bad=True)
+
+
+def test_damage_that_a_look_ahead_met_still_stops_a_pipe(monkeypatch):
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 64)
+    data = gzip.compress(b'{"text": "some words"}\n' * 20)[:-5]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+    with pytest.raises(PieceworkError, match="cut short"):
+        read_all("-")
+
+
+def test_a_text_that_is_held_whole_has_a_limit(monkeypatch):
+    monkeypatch.setattr(limits, "DOCUMENT_CHARACTERS", 5)
+    assert corpus.joined("a", ["abc", "de"]) == ("a", "abcde")
+    with pytest.raises(LimitError, match="--split-on"):
+        corpus.joined("a", ["abc", "def"])
 
 
 def test_arguments_that_the_locale_could_not_decode():

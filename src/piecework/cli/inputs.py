@@ -39,7 +39,11 @@ class Inputs:
         self._notes: dict[Note, None] = {}
 
     def __iter__(self) -> Iterator[Document]:
-        yield from (Document("--text", text) for text in self.texts)
+        return (corpus.joined(name, blocks) for name, blocks in self.streamed())
+
+    def streamed(self) -> Iterator[tuple[str, Iterator[str]]]:
+        """Each document's name and blocks, for a command that need not hold it whole."""
+        yield from (("--text", iter([text])) for text in self.texts)
         for part in self.plan(None):
             yield from corpus.documents_of(part, self._read(part))
         self.report()

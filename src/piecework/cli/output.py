@@ -27,6 +27,13 @@ class Output:
         for line in lines:
             sys.stdout.write(line + "\n")
 
+    def words(self, words: Iterable[str]) -> None:
+        """Print one line of safe words between spaces, as they come."""
+        for number, word in enumerate(words):
+            self._start()
+            sys.stdout.write(f" {word}" if number else word)
+        self.lines([""])
+
     def json(self, result: dict[str, object]) -> None:
         """Print one object on one line. It is all ASCII, so it is safe on any terminal."""
         import json

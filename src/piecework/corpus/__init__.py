@@ -28,7 +28,7 @@ from piecework.corpus.model import (
     Skipped,
 )
 from piecework.corpus.planning import PART_BYTES, plan
-from piecework.corpus.reader import blocks_of, documents_of, read, read_records
+from piecework.corpus.reader import blocks_of, documents_of, joined, read, read_records
 
 __all__ = [
     "PART_BYTES",
@@ -45,6 +45,7 @@ __all__ = [
     "blocks_of",
     "documents_of",
     "find",
+    "joined",
     "plan",
     "read",
     "read_records",

@@ -100,6 +100,12 @@ def guess(data: bytes) -> str:
     # On a few accents among ASCII, statistics pick a code page almost at random.
     if not re.search(_NOT_WESTERN, sample) and len(re.findall(rb"[\x80-\xff]{3}", sample)) * 12 <= bad + 12:
         return "cp1252"
+    # Shift JIS also decodes as rare Korean syllables, which the library cannot rank below it on a short text.
+    japanese = sample.decode("cp932", "replace")
+    if japanese.count("\ufffd") <= 1 and len(re.findall("[\u3041-\u3096]", japanese)) * 8 > len(
+        re.findall(rb"[\x80-\xff]", sample)
+    ):
+        return "cp932"
     from charset_normalizer import from_bytes
 
     if len(sample) == _SAMPLE_BYTES:

@@ -16,6 +16,7 @@ from piecework.corpus.source import Source
 from piecework.errors import FormatError, InputError, PieceworkError
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonlines")
+_HINT_BYTES = 1 << 20
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 
 
@@ -94,6 +95,7 @@ def _settle_format(source: Source, text: bytes, whole_records: bool) -> None:
         return
     # Only a hint is at stake, so nothing that goes wrong here is an error.
     notes, field = len(source.notes), "NAME"
+    source.preview_bytes = _HINT_BYTES
     with suppress(PieceworkError):
         _examine(source, text, is_json, whole_records=False)
         field = ".".join(source.layout.field or ()) or field

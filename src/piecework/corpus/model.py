@@ -85,6 +85,8 @@ class Layout:
     field: Path | None = None
     delimiter: str = ","
     quoted: bool = True
+    spaced: bool = False
+    """Whether a space follows each delimiter, and so is no part of a cell."""
     header_line: int = 1
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from piecework.corpus import limits
 from piecework.corpus.detection import detect
-from piecework.corpus.model import BadRecord, Batch, Document, Input, Note, Part, ReadOptions, Record
+from piecework.corpus.model import STDIN, BadRecord, Batch, Document, Input, Note, Part, ReadOptions, Record
 from piecework.corpus.source import Source, open_source
 from piecework.errors import InputError, LimitError
 
@@ -60,24 +60,33 @@ def blocks_of(first: Batch, rest: Iterator[Batch]) -> Iterator[str]:
         yield batch.documents[0]
 
 
-def documents_of(part: Part, batches: Iterable[Batch]) -> Iterator[Document]:
-    """Each document of an undivided part, held whole. A record is named with its number, as `a.csv:2`."""
+def documents_of(part: Part, batches: Iterable[Batch]) -> Iterator[tuple[str, Iterator[str]]]:
+    """The name and the blocks of each document in an undivided part. A record is named as in `a.csv:2`.
+
+    Take all of one document's blocks before the next document.
+    """
     rest = iter(batches)
     for batch in rest:
-        if batch.numbers is not None:
+        if batch.numbers is None:
+            yield part.name, blocks_of(batch, rest)
+        else:
             for number, text in zip(batch.numbers, batch.documents, strict=True):
-                yield Document(f"{part.name}:{number}", text)
-            continue
-        blocks, characters = [], 0
-        for block in blocks_of(batch, rest):
-            blocks.append(block)
-            characters += len(block)
-            if characters > limits.DOCUMENT_CHARACTERS:
-                raise LimitError(
-                    f"{part.input.label} is over the limit of {limits.DOCUMENT_CHARACTERS:,} characters for "
-                    "a text that is held whole; divide it with --split-on, or use count or tokenize"
-                )
-        yield Document(part.name, "".join(blocks))
+                yield f"{part.name}:{number}", iter([text])
+
+
+def joined(name: str, blocks: Iterable[str]) -> Document:
+    """A document held whole, up to the limit."""
+    held, characters = [], 0
+    for block in blocks:
+        held.append(block)
+        characters += len(block)
+        if characters > limits.DOCUMENT_CHARACTERS:
+            raise LimitError(
+                f"{'standard input' if name == STDIN else name} is over the limit of "
+                f"{limits.DOCUMENT_CHARACTERS:,} characters for a text that is held whole; "
+                "divide it with --split-on"
+            )
+    return Document(name, "".join(held))
 
 
 def _module_of(source: Source) -> Any:

@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, NoReturn
 from piecework.corpus import charsets, limits
 from piecework.corpus.compression import compression_of, decompress
 from piecework.corpus.model import STDIN, BadRecord, Input, Layout, Note, ReadOptions
-from piecework.errors import FileAccessError, FormatError, LimitError, NotFoundError
+from piecework.errors import FileAccessError, FormatError, LimitError, NotFoundError, PieceworkError
 
 
 class _Metered(io.RawIOBase):
@@ -60,6 +60,8 @@ class Source:
         """What a record's number counts."""
         self.rehearsing = False
         """While set, `blocks` consumes nothing and bad records pass unremarked."""
+        self.preview_bytes = 2 * limits.RECORD_BYTES
+        self._failure: PieceworkError | None = None
         self._file, self._start = file, span[0] if span else 0
         if span:
             file.seek(self._start)
@@ -151,10 +153,14 @@ class Source:
             yield from iter(partial(self._meter.read, block_bytes), b"")
             return
         total = 0
-        for block in decompress(self._meter, self.compression, self.name, block_bytes):
-            total += len(block)
-            limits.check_expansion(self.name, self.bytes_read, total, limits.EXPANSION_FREE_BYTES)
-            yield block
+        try:
+            for block in decompress(self._meter, self.compression, self.name, block_bytes):
+                total += len(block)
+                limits.check_expansion(self.name, self.bytes_read, total, limits.EXPANSION_FREE_BYTES)
+                yield block
+        except PieceworkError as error:
+            self._failure = error
+            raise
 
     def _preview(self) -> Iterator[bytes]:
         yield from tuple(self._ahead)
@@ -163,12 +169,14 @@ class Source:
             self._ahead.append(block)
             yield block
             held += len(block)
-            if held > 2 * limits.RECORD_BYTES:
+            if held > self.preview_bytes:
                 raise LimitError(f"{self.name}: {limits.too_long()}")
 
     def _consume(self) -> Iterator[bytes]:
         while self._ahead:
             yield self._ahead.popleft()
+        if self._failure:  # A preview met it, and its caller went on.
+            raise self._failure
         yield from self._rest
 
 

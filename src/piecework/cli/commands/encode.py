@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain, islice
+
 import click
 
 from piecework.cli import options
@@ -27,23 +29,24 @@ def command(
       piecework encode -t gpt2 --text "Hello, world"
       piecework encode -t gpt2 notes.txt | piecework decode -t gpt2
     """
-    every_id: list[int] = []
-    encoded = []
-    for document in inputs:
-        ids = tokenizer.encode(document.text, add_special=add_special, parse_special=parse_special)
-        if as_json:
-            every_id += ids
-            encoded.append({"name": document.name, "tokens": len(ids)})
-        else:
-            # A list's repr holds no string for each ID, as a join would.
-            out.lines([repr(ids)[1:-1].replace(",", "")])
     if as_json:
-        out.json(
-            {
-                "tokenizer": tokenizer.name,
-                "tokens": len(every_id),
-                "ids": every_id,
-                "inputs": encoded,
-                **inputs.account_json(),
-            }
-        )
+        every_id: list[int] = []
+        encoded = []
+        for name, text in inputs:
+            ids = tokenizer.encode(text, add_special=add_special, parse_special=parse_special)
+            every_id += ids
+            encoded.append({"name": name, "tokens": len(ids)})
+        result = {"tokenizer": tokenizer.name, "tokens": len(every_id), "ids": every_id, "inputs": encoded}
+        out.json({**result, **inputs.account_json()})
+        return
+    for _, blocks in inputs.streamed():
+        start = list(islice(blocks, 2))
+        if len(start) == 1:
+            runs = iter([tokenizer.encode(start[0], add_special=add_special, parse_special=parse_special)])
+        else:
+            arrays = tokenizer.encode_blocks(
+                chain(start, blocks), add_special=add_special, parse_special=parse_special
+            )
+            runs = (array.tolist() for array in arrays)
+        # A list's repr holds no string for each ID, as a join would.
+        out.words(repr(run)[1:-1].replace(",", "") for run in runs if run)

@@ -23,8 +23,10 @@ _DELIMITERS = ",;\t|"
 
 def examine(source: Source) -> fields.Columns:
     """Settle the delimiter and the header, and return the columns."""
-    base = source.layout = replace(source.layout, format="csv")
-    first = next(source.blocks(), b"")[:16]
+    first = next(source.blocks(), b"")
+    # Cells may hold line ends of another kind, so the first one decides.
+    newline = b"\r" if re.match(rb"[^\r\n]*+\r++[^\n]", first) else b"\n"
+    base = source.layout = replace(source.layout, format="csv", newline=newline)
     if stated := re.match(rb'"?sep=([ -~\t])"?[\r\n]', first):  # Excel's way to name the delimiter
         order = stated[1].decode().replace('"', ",")
     else:
@@ -88,6 +90,8 @@ def _trial(
         even = sum(len(cells) == width for _, cells in rows[index:]) / (len(rows) + broken)
         named = index in tables.naming(rows, source.options.field)
         fit = (named, width > 1 and even >= 0.5, even)
+        if width > 1 and not layout.spaced and all(cell.startswith(" ") for cell in rows[index][1][1:]):
+            return _trial(source, replace(layout, spaced=True), skip=skip)
     if broken and layout.delimiter == "\t" and layout.quoted:
         # Many programs write TSV with no quoting at all, so that a cell may simply start with a quote.
         bare = _trial(source, replace(layout, quoted=False), skip=skip)
@@ -117,7 +121,9 @@ def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] | str
     # The module's limit is for the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
-    reader = csv.reader(decoded(), delimiter=layout.delimiter, quoting=quoting, strict=True)
+    reader = csv.reader(
+        decoded(), delimiter=layout.delimiter, quoting=quoting, skipinitialspace=layout.spaced, strict=True
+    )
     while True:
         start, size = reader.line_num + 1, 0
         undecodable.clear()
@@ -130,7 +136,7 @@ def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] | str
         else:
             if undecodable:
                 yield start, undecodable[0]
-            elif any(cell.strip(" \t\r\n\x1a\xa0") for cell in cells) and tables.filled(cells):
+            elif any(map(str.strip, cells)) and cells != ["\x1a"]:  # Ctrl-Z ends a file from DOS.
                 yield start, cells
 
 

@@ -55,11 +55,14 @@ def texts_of(source: Source, record: Record) -> list[str]:
 def batched(source: Source, records: Iterable[Record]) -> Iterator[Batch]:
     documents: list[str] = []
     numbers: list[int] = []
-    characters = 0
+    characters, hollow = 0, False
     for record in records:
         for text in texts_of(source, record):
             if len(text) > limits.RECORD_BYTES:
                 source.refuse(record.number, limits.too_long())
+            if not text and not hollow and source.layout.format in ("csv", "xlsx"):
+                hollow = True
+                source.note("some rows have no text in the field; each is an empty document")
             documents.append(text)
             numbers.append(record.number)
             characters += len(text)
