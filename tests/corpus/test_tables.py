@@ -166,3 +166,9 @@ def test_damage_and_a_missing_extra_are_one_line(tmp_path, monkeypatch, extra, p
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(PieceworkError, match=rf"needs {package}.*piecework\[{extra}\]"):
         read_all(path)
+
+
+@pytest.mark.parametrize(("name", "data"), [("a.xlsx", ""), ("a.parquet", "a pointer to the real file")])
+def test_a_failed_export_is_not_taken_for_text(tmp_path, name, data):
+    with pytest.raises(PieceworkError, match="that its name says"):
+        read_all(saved(tmp_path, name, data))

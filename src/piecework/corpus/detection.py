@@ -43,6 +43,11 @@ def detect(source: Source, *, whole_records: bool = False) -> None:
         source.layout = Layout(container)
         return
     _settle_encoding(source, head)
+    if (suffix := suffix_of(source.name)) in (".parquet", ".xlsx") and not options.raw:
+        raise FormatError(
+            f"{source.name} is {'text' if head else 'empty'}, not the {suffix[1:]} that its name says; "
+            "download or export it again, or correct the suffix"
+        )
     source.rehearsing = True
     try:
         text = next(source.blocks(), b"")
