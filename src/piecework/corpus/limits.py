@@ -8,8 +8,6 @@ from itertools import accumulate
 from piecework.errors import LimitError
 
 BLOCK_BYTES = 1 << 21
-LINES_BLOCK_BYTES = 1 << 18
-"""JSON Lines is passed over several times, which is faster while a block stays in the CPU's cache."""
 RECORD_BYTES = 64 << 20
 DOCUMENT_CHARACTERS = 1 << 28
 """For a plain text that a command must hold whole."""

@@ -21,10 +21,8 @@ _MODULES = {"jsonl": "json_lines", "json": "json_values", "csv": "delimited", "x
 
 def read(part: Part) -> Iterator[Batch]:
     """The part's documents in order, a few megabytes at a time."""
-    format = part.layout.format if part.layout else None
-    by_group = format == "parquet"
-    block_bytes = min(limits.BLOCK_BYTES, limits.LINES_BLOCK_BYTES) if format == "jsonl" else None
-    with open_source(part.input, part.options, None if by_group else part.span, block_bytes) as source:
+    by_group = part.layout is not None and part.layout.format == "parquet"
+    with open_source(part.input, part.options, None if by_group else part.span) as source:
         if part.layout:
             source.layout, source.encoding = part.layout, part.layout.encoding
         else:

@@ -7,13 +7,13 @@ If that fails, the lines that it refuses are parsed in full, which reads them af
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import compress
 from operator import attrgetter, sub
 from typing import Any
 
 from piecework.corpus import limits
-from piecework.corpus.formats.shared import BATCH_RECORDS, lines, sampled, texts_of
+from piecework.corpus.formats.shared import lines, sampled, texts_of
 from piecework.corpus.model import Batch, Path, Record
 from piecework.corpus.source import Source
 
@@ -43,22 +43,6 @@ def records(source: Source) -> Iterator[Record]:
 
 
 def batches(source: Source) -> Iterator[Batch]:
-    documents: list[str] = []
-    numbers: list[int] = []
-    characters = 0
-    for texts, places in _blocks(source):
-        documents += texts
-        numbers += places
-        characters += sum(map(len, texts))
-        if characters >= limits.BLOCK_BYTES or len(documents) + len(source.bad) >= BATCH_RECORDS:
-            yield Batch(documents, numbers=numbers)
-            documents, numbers, characters = [], [], 0
-    if documents:
-        yield Batch(documents, numbers=numbers)
-
-
-def _blocks(source: Source) -> Iterator[tuple[list[str], Iterable[int]]]:
-    """Each block's documents, and their lines."""
     import msgspec
 
     decode, text_of = _decoder(source.layout.field or ())
@@ -72,7 +56,7 @@ def _blocks(source: Source) -> Iterator[tuple[list[str], Iterable[int]]]:
             # Only a line with that much besides its text has room to be too deep.
             roomy = map((2 * limits.JSON_DEPTH).__lt__, map(sub, map(len, found), map(len, documents)))
             if not any(map(limits.is_too_deep, compress(found, roomy))):
-                yield documents, range(first, first + len(found))
+                yield Batch(documents, numbers=range(first, first + len(found)))
                 continue
         documents, numbers = [], []
         for number, line in enumerate(found, first):
@@ -87,7 +71,7 @@ def _blocks(source: Source) -> Iterator[tuple[list[str], Iterable[int]]]:
                     source.refuse(number, limits.TOO_DEEP)
             documents += texts
             numbers += [number] * len(texts)
-        yield documents, numbers
+        yield Batch(documents, numbers=numbers)
 
 
 def _decoder(path: Path) -> tuple[Callable[[bytes], Any], Callable[[Any], str]]:

@@ -10,7 +10,7 @@ from piecework.corpus import fields, limits
 from piecework.corpus.model import Batch, Record
 from piecework.corpus.source import Source
 
-BATCH_RECORDS = 1 << 15
+_BATCH_RECORDS = 1 << 15
 
 
 def lines(source: Source) -> Iterator[tuple[int, list[bytes]]]:
@@ -29,8 +29,8 @@ def lines(source: Source) -> Iterator[tuple[int, list[bytes]]]:
         if found:
             found[0] = b"".join([*unfinished, found[0]])
             unfinished, held = [], 0
-            for start in range(0, len(found), BATCH_RECORDS):
-                yield number + start, found[start : start + BATCH_RECORDS]
+            for start in range(0, len(found), _BATCH_RECORDS):
+                yield number + start, found[start : start + _BATCH_RECORDS]
             number += len(found)
         unfinished.append(tail)
         held += len(tail)
@@ -66,7 +66,7 @@ def batched(source: Source, records: Iterable[Record]) -> Iterator[Batch]:
             documents.append(text)
             numbers.append(record.number)
             characters += len(text)
-        if characters >= limits.BLOCK_BYTES or len(documents) + len(source.bad) >= BATCH_RECORDS:
+        if characters >= limits.BLOCK_BYTES or len(documents) + len(source.bad) >= _BATCH_RECORDS:
             yield Batch(documents, numbers=numbers)
             documents, numbers, characters = [], [], 0
     if documents:
