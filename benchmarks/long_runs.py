@@ -18,7 +18,9 @@ from side_by_side import VOCABS
 import piecework
 
 CHARACTERS = {"space": " ", "letter": "a", "digit": "7", "CJK": "中", "mark": "\u0301"}
-DEFAULT_VOCABS = "gpt2,cl100k_base,o200k_base,llama3,modernbert,qwen.tiktoken"
+DEFAULT_VOCABS = (
+    "gpt2,cl100k_base,o200k_base,llama3,modernbert,qwen.tiktoken,mistral,bert,t5,t5-small/spiece.model"
+)
 GROWTH_LIMIT = 15
 
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
 from piecework import corpus
 from piecework.cli.output import Output
 from piecework.corpus import BadRecord, Batch, Document, Input, Note, Part, ReadOptions, Skipped
 from piecework.corpus.reader import argument_text
+from piecework.lazy import lazy
 from piecework.report.table import plural
 
 _NAMED_IN_NOTE = 5
@@ -48,7 +48,7 @@ class Inputs:
             yield from corpus.documents_of(part, self._read(part))
         self.report()
 
-    @cached_property
+    @lazy
     def found(self) -> tuple[list[Input], list[Skipped]]:
         if self.texts:
             return [], []

@@ -6,9 +6,9 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
 from typing import TextIO
 
+from piecework.lazy import lazy
 from piecework.report.screen import Screen
 
 
@@ -17,7 +17,7 @@ class Output:
         self._arguments = list(arguments)
         self._preface: list[str] = []
 
-    @cached_property
+    @lazy
     def screen(self) -> Screen:
         return _screen_of(sys.stdout)
 

@@ -8,7 +8,6 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 
 from piecework.errors import FileAccessError, FormatError, InputError, NotFoundError, UnsupportedError
 from piecework.files import StrPath
+from piecework.lazy import lazy
 from piecework.shards import layouts, manifest
 from piecework.shards.manifest import Manifest, StoredFile, StoredShard
 
@@ -34,12 +34,12 @@ class Shard:
         """Without the maps, which would be copied whole to a data loader's workers."""
         return Shard, (self._folder, self._stored, self._format, self._dtype)
 
-    @cached_property
+    @lazy
     def ids(self) -> NDArray[np.integer]:
         header = layouts.npy_header(self._dtype, self.tokens) if self._format == "npy" else b""
         return self._map(self._stored.data, header, self._dtype, self.tokens)
 
-    @cached_property
+    @lazy
     def offsets(self) -> NDArray[np.int64]:
         index, count = self._stored.index, self.documents
         if index is None:

@@ -47,15 +47,18 @@ def batches(source: Source) -> Iterator[Batch]:
 
     decode, text_of = _decoder(source.layout.field or ())
     refused = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
-    for first, found in lines(source):
+    decode_flat = None
+    for block, (first, found) in enumerate(lines(source)):
+        if block == 0:
+            decode_flat = _flat_decoder(source.layout.field or (), found[0])
         try:
-            documents = list(map(text_of, map(decode, found)))
+            documents = list(map(text_of, map(decode_flat or decode, found)))
         except refused:
-            pass
+            decode_flat = None
         else:
             # Only a line with that much besides its text has room to be too deep.
             roomy = map((2 * limits.JSON_DEPTH).__lt__, map(sub, map(len, found), map(len, documents)))
-            if not any(map(limits.is_too_deep, compress(found, roomy))):
+            if decode_flat or not any(map(limits.is_too_deep, compress(found, roomy))):
                 yield Batch(documents, numbers=range(first, first + len(found)))
                 continue
         documents, numbers = [], []
@@ -84,6 +87,22 @@ def _decoder(path: Path) -> tuple[Callable[[bytes], Any], Callable[[Any], str]]:
     except ValueError:  # A key with a quote or a control character: every line takes the slow way.
         shape = msgspec.defstruct("Shape", [("value", msgspec.defstruct("Never", [("never", None)]))])
     return msgspec.json.Decoder(shape).decode, attrgetter(".".join(["value"] * len(path))) if path else str
+
+
+def _flat_decoder(path: Path, example: bytes) -> Callable[[bytes], Any] | None:
+    """Takes only records with the example's keys and no nesting, so their depth needs no check."""
+    import msgspec
+
+    try:
+        (wanted,) = path
+        keys = msgspec.json.decode(example, type=dict[str, str | float | bool | None]).keys() - {wanted}
+        names = {f"other{number}": key for number, key in enumerate(keys)}
+        fields: list[Any] = [("value", str), *((name, str | float | bool | None, None) for name in names)]
+        rename = names | {"value": wanted}
+        shape = msgspec.defstruct("Flat", fields, rename=rename, forbid_unknown_fields=True, gc=False)
+    except (ValueError, msgspec.MsgspecError):
+        return None
+    return msgspec.json.Decoder(shape).decode
 
 
 def _parsed(source: Source, number: int, line: bytes) -> Iterator[Record]:
