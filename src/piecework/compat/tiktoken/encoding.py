@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -177,7 +178,7 @@ class Encoding:
     def eot_token(self) -> int:
         return self._special_tokens["<|endoftext|>"]
 
-    @lazy
+    @functools.cached_property  # noqa: TID251 (public, so it is the same kind of attribute as tiktoken's)
     def special_tokens_set(self) -> set[str]:
         return set(self._special_tokens)
 
