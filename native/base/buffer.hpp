@@ -15,13 +15,13 @@
 
 namespace piecework {
 
-constexpr size_t kSlack = 128;
+constexpr size_t kSlack = 128, kHugePage = 2 << 20;
 
 // Asks for huge pages, since faulting in small ones can cost more than filling them.
 inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) {
 #ifdef __linux__
   const auto address = reinterpret_cast<std::uintptr_t>(memory);
-  if (bytes >= 2 << 20)
+  if (bytes >= kHugePage)
     madvise(reinterpret_cast<void*>(address & ~4095), bytes + (address & 4095), MADV_HUGEPAGE);
 #endif
 }
@@ -71,11 +71,14 @@ class Buffer {
 
  private:
   [[gnu::noinline]] void reallocate(size_t capacity) {
-    void* moved = std::realloc(data_, capacity * sizeof(T) + kSlack);
+    // Linux aligns a mapping for huge pages only if its length, with malloc's header, is a multiple of one.
+    size_t bytes = capacity * sizeof(T) + kSlack;
+    if (bytes > 8 * kHugePage) bytes = ((bytes + 64) | (kHugePage - 1)) - 63;
+    void* moved = std::realloc(data_, bytes);
     if (!moved) throw std::bad_alloc();
     data_ = static_cast<T*>(moved);
     capacity_ = capacity;
-    prefer_huge_pages(moved, capacity * sizeof(T) + kSlack);
+    prefer_huge_pages(moved, bytes);
   }
 
   T* data_ = nullptr;

@@ -13,6 +13,9 @@ class Merger {
   Merger(PairTable ranks, Table<u32> results, PairTable tied_results)
       : ranks_(std::move(ranks)), results_(std::move(results)), tied_results_(std::move(tied_results)) {
     require(results_.size() < kNone && results_.all_below(kNone + 1), "bad merge results");
+    for (size_t rank = 0; rank < results_.size(); ++rank) {
+      consecutive_ &= results_[rank] == results_[0] + rank && results_[rank] != kNone;
+    }
   }
 
   // Merges in place until no pair has a rank or only `fewest` symbols are left. Returns how many are left.
@@ -28,6 +31,7 @@ class Merger {
   static constexpr size_t kMostScanned = 128;
 
   u32 joined(u32 rank, u32 left, u32 right) const {
+    if (consecutive_) return results_[0] + rank;
     return results_[rank] != kNone ? results_[rank] : tied_results_.find(left, right);
   }
 
@@ -37,6 +41,7 @@ class Merger {
   PairTable ranks_;
   Table<u32> results_;
   PairTable tied_results_;
+  bool consecutive_ = true;  // IDs follow ranks, as they usually do, which saves a cache miss in each merge
 };
 
 }  // namespace piecework

@@ -15,6 +15,12 @@ constexpr size_t cost_of(size_t capacity) {
   return capacity * (sizeof(WordCache::Entry) + kArenaWordsPerEntry * sizeof(u32));
 }
 
+// Small pages cost far more to fault in than huge ones, so the sizes just under a huge page are skipped.
+constexpr size_t next_capacity(size_t capacity) {
+  return capacity == 4 * kFirstCapacity ? kHugePage / sizeof(WordCache::Entry)
+                                        : capacity * (capacity < 1 << 17 ? 4 : 2);
+}
+
 bool reserve(size_t bytes) {
   if (reserved_bytes.fetch_add(bytes) + bytes <= WordCache::kBudgetBytes) return true;
   reserved_bytes -= bytes;
@@ -86,22 +92,21 @@ WordCache::Entry& WordCache::free_entry(u32 hash) {
 }
 
 void WordCache::allocate(size_t capacity) {
-  const size_t bytes = (capacity + kProbes) * sizeof(Entry) + 64;
-  void* memory = std::malloc(bytes);
-  if (!memory) throw std::bad_alloc();
+  const size_t bytes = capacity * sizeof(Entry), overhang = kProbes * sizeof(Entry);
+  void* memory;
+  if (posix_memalign(&memory, bytes < kHugePage ? 64 : kHugePage, bytes + overhang)) throw std::bad_alloc();
   prefer_huge_pages(memory, bytes);
-  std::memset(memory, 0, bytes);
+  std::memset(memory, 0, bytes + overhang);
   memory_.release();  // the caller owns the old entries now
   memory_.reset(memory);
-  entries_ = reinterpret_cast<Entry*>((reinterpret_cast<std::uintptr_t>(memory) + 63) & ~std::uintptr_t{63});
+  entries_ = static_cast<Entry*>(memory);
   mask_ = capacity - 2;
   used_ = 0;
 }
 
 bool WordCache::grow() {
   const std::span<Entry> old(entries_, capacity() + kProbes);
-  const size_t wanted = capacity() * (capacity() < 1 << 17 ? 4 : 2),
-               more = cost_of(wanted) - cost_of(capacity());
+  const size_t wanted = next_capacity(capacity()), more = cost_of(wanted) - cost_of(capacity());
   if (wanted > kLastCapacity || !reserve(more)) return false;
   void* old_memory = memory_.get();
   try {
