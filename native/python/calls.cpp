@@ -116,6 +116,7 @@ class BoundEncoder {
   // Each ID's int object is made once, so filling a list allocates nothing.
   nb::object list_of(std::span<const u32> ids) {
     nb::object list = owned(PyList_New(ids.size()));
+    prefer_huge_pages(PySequence_Fast_ITEMS(list.ptr()), ids.size() * sizeof(PyObject*));
     for (size_t at = 0; at < ids.size(); ++at) {
       const u32 id = ids[at] & kNone;
       if (id >= ints_.size()) ints_.resize(id + 1);
