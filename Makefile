@@ -8,7 +8,7 @@ PEERS ?= $(VENV)-peers
 ARGS ?=
 TOKENIZERS ?=
 INPUTS ?=
-BENCH ?= batch --vocab gpt2,cl100k_base,o200k_base,llama3,modernbert --corpus prose,world --at-least 1
+BENCH ?= batch --corpus prose,world --at-least 1
 
 COMMA := ,
 BIN := $(VENV)/bin
