@@ -124,6 +124,7 @@ BatchResult encode_batch(const Encoder& encoder, const BatchRequest& request, co
       if (request.keep_ids) output.add(task, ids);
     }
   };
+  Encoder::Lease(encoder)->cache.prepare_for(chars);
   run_together(std::min(threads, tasks), work, interrupt);
 
   std::partial_sum(sizes, sizes + texts.size() + 1, sizes);

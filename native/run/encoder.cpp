@@ -18,12 +18,14 @@ Encoder::~Encoder() {
 
 Encoder::Lease::Lease(const Encoder& encoder) : encoder_(encoder) {
   for (auto& slot : encoder.idle_) {
-    if (slot.load(std::memory_order_relaxed) && (worker_ = slot.exchange(nullptr))) return;
+    if (slot.load(std::memory_order_relaxed) && (worker_ = slot.exchange(nullptr))) break;
   }
-  worker_ = new Worker(encoder.steps_.size());
+  if (!worker_) worker_ = new Worker(encoder.steps_.size());
+  worker_->cache.take(encoder.cache_);
 }
 
 Encoder::Lease::~Lease() {
+  worker_->cache.release();
   worker_->pulse = nullptr;
   worker_->origins = nullptr;
   worker_->input.reset();

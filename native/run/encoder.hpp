@@ -45,6 +45,7 @@ class Encoder {
   std::vector<std::shared_ptr<Step>> owned_;
   std::vector<const Step*> steps_;
   std::optional<Cuts> cuts_;
+  mutable WordCache cache_;
   mutable std::array<std::atomic<Worker*>, 256> idle_{};
 };
 

@@ -3,7 +3,7 @@
 namespace piecework {
 namespace {
 
-using Key = WordCache::Key;
+using Key = KnownWords::Key;
 
 // A few hundred words, in two flat loops: the first starts every memory fetch, and the second collects them.
 // They stay out of line, because among the code for misses the compiler runs out of registers.
@@ -12,10 +12,10 @@ struct Round {
   Key keys[Scanner::kMostEnds];
   u32 hashes[Scanner::kMostEnds];
 
-  [[gnu::noinline]] void make_keys(const u8* text, size_t count, WordCache::View cache) {
+  [[gnu::noinline]] void make_keys(const u8* text, size_t count, KnownWords::View cache) {
     for (size_t word = 0; word < count; ++word) {
-      const Key key = WordCache::key_of({text + bounds[word], bounds[word + 1] - bounds[word]});
-      const u32 hash = WordCache::hash_of(key);
+      const Key key = KnownWords::key_of({text + bounds[word], bounds[word + 1] - bounds[word]});
+      const u32 hash = KnownWords::hash_of(key);
       __builtin_prefetch(cache.home(hash));
       keys[word] = key;
       hashes[word] = hash;
@@ -23,16 +23,16 @@ struct Round {
   }
 
   // Stops at the first word that is not at home with its IDs inline, and returns its number.
-  [[gnu::noinline]] size_t emit_hits(size_t word, size_t count, WordCache::View cache,
+  [[gnu::noinline]] size_t emit_hits(size_t word, size_t count, KnownWords::View cache,
                                      Buffer<u32>& ids) const {
-    u32* out = ids.room((count - word) * WordCache::kMostInlineIds);
+    u32* out = ids.room((count - word) * KnownWords::kMostInlineIds);
     for (; word < count; ++word) {
-      const u64 low = keys[word].low, high = keys[word].high;
-      const WordCache::Entry* entry = cache.home(hashes[word]);
-      entry += ((entry->key.low ^ low) | (entry->key.high ^ high)) != 0;
-      const u32 last = entry->ids[3];
-      if (((entry->key.low ^ low) | (entry->key.high ^ high)) != 0 || last >> 24 == 0) [[unlikely]]
+      const Key key = keys[word];
+      const KnownWords::Entry* entry = cache.home(hashes[word]);
+      entry += !entry->holds(key);
+      if (!entry->holds(key) || entry->ids[3] >> 24 == 0) [[unlikely]]
         break;
+      const u32 last = entry->ids[3];
       std::memcpy(out, entry->ids, sizeof entry->ids);
       out[3] = last & kNone;
       out += (last >> 24) - 1;
@@ -100,8 +100,9 @@ class Misses {
       const u32* const first = out;
       for (; from < miss.end; ++from) out += (*out = ids_[from]) != kNone;
       miss.end = out - fresh.data();
-      rest_.worker.cache.insert(round_.keys[miss.word], round_.hashes[miss.word], texts_[at], {first, out});
+      words_[at] = {round_.keys[miss.word], round_.hashes[miss.word], texts_[at], {first, out}};
     }
+    rest_.worker.cache.insert({words_, count_});
     fresh.end_at(out);
   }
 
@@ -110,8 +111,11 @@ class Misses {
   Buffer<u32>& ids_;
   size_t count_ = 0;
   Miss misses_[kMost];
-  union {  // which keeps it from being cleared for every text
+  union {  // which keeps these from being cleared for every text
     Bytes texts_[kMost];
+  };
+  union {
+    KnownWords::Word words_[kMost];
   };
 };
 
@@ -123,22 +127,23 @@ void CachedWords::run(Text text, Rest rest) const {
   Misses misses(round, rest);
   Opening opening = keeps_opening_ ? text.opening : Opening::kNothing;
   for (u32 from = 0; from < text.size(); opening = Opening::kNothing) {
+    worker.cache.refresh();
     round.bounds[0] = from;
     round.bounds[1] = text.size();
     const size_t count = scanner_ ? scanner_->scan(text, from, round.bounds + 1) : 1;
-    round.make_keys(text.begin, count, worker.cache.view());
+    round.make_keys(text.begin, count, worker.cache->view());
     if (opening != Opening::kNothing) {
-      round.keys[0] = WordCache::tagged(round.keys[0], static_cast<u8>(opening));
-      round.hashes[0] = WordCache::hash_of(round.keys[0]);
+      round.keys[0] = KnownWords::tagged(round.keys[0], static_cast<u8>(opening));
+      round.hashes[0] = KnownWords::hash_of(round.keys[0]);
     }
-    for (size_t word = 0; (word = round.emit_hits(word, count, worker.cache.view(), worker.ids)) < count;
+    for (size_t word = 0; (word = round.emit_hits(word, count, worker.cache->view(), worker.ids)) < count;
          ++word) {
       const Text each(text.begin + round.bounds[word], text.begin + round.bounds[word + 1],
                       word ? Opening::kNothing : opening);
-      if (each.size() > WordCache::kLongestWord) {
+      if (each.size() > KnownWords::kLongestWord) {
         misses.settle();
         rest(each);
-      } else if (!worker.cache.find(round.keys[word], round.hashes[word], each.bytes(), worker.ids)) {
+      } else if (!worker.cache->find(round.keys[word], round.hashes[word], each.bytes(), worker.ids)) {
         misses.add(word, each);
       }
     }

@@ -1,4 +1,4 @@
-// Cuts text into words, and sends down the chain only those that this thread has not met.
+// Cuts text into words, and sends down the chain only those that the cache lacks.
 #pragma once
 
 #include <memory>

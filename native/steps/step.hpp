@@ -69,7 +69,7 @@ class Worker {
   Buffer<u8> input;
   Buffer<u32> ids;
   std::vector<Buffer<u8>> scratch;  // one for each step
-  WordCache cache;
+  WordCache::Hold cache;
   Buffer<u32> new_ids;  // of the words that were not in the cache
   WaitingMerges waiting;
   Origins* origins = nullptr;

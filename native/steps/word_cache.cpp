@@ -1,122 +1,77 @@
 #include "steps/word_cache.hpp"
 
-#include <atomic>
-
 namespace piecework {
 namespace {
 
-constexpr size_t kFirstCapacity = 1 << 11, kLastCapacity = 1 << 20;
-constexpr size_t kArenaWordsPerEntry = 3;
+constexpr size_t kFirstCapacity = 1 << 11, kLastCapacity = 1 << 21;
+constexpr size_t kHugeCapacity = kHugePage / sizeof(KnownWords::Entry);
 
 std::atomic<size_t> reserved_bytes{0}, budget_bytes{size_t{256} << 20};
 
-// The entries, and the arena.
-constexpr size_t cost_of(size_t capacity) {
-  return capacity * (sizeof(WordCache::Entry) + kArenaWordsPerEntry * sizeof(u32));
-}
-
 // Small pages cost far more to fault in than huge ones, so the sizes just under a huge page are skipped.
 constexpr size_t next_capacity(size_t capacity) {
-  return capacity == 4 * kFirstCapacity ? kHugePage / sizeof(WordCache::Entry)
-                                        : capacity * (capacity < 1 << 17 ? 4 : 2);
-}
-
-bool reserve(size_t bytes) {
-  if (reserved_bytes.fetch_add(bytes) + bytes <= budget_bytes) return true;
-  reserved_bytes -= bytes;
-  return false;
+  return capacity == 4 * kFirstCapacity ? kHugeCapacity : capacity * (capacity <= kHugeCapacity ? 4 : 2);
 }
 
 }  // namespace
-
-WordCache::WordCache() {
-  resize(kFirstCapacity);
-  reserved_bytes += cost_of(kFirstCapacity);  // the smallest cache is never refused
-}
-
-WordCache::~WordCache() { reserved_bytes -= cost_of(capacity()); }
 
 size_t WordCache::bytes_in_use() { return reserved_bytes; }
 
 size_t WordCache::exchange_budget(size_t bytes) { return budget_bytes.exchange(bytes); }
 
-bool WordCache::find(Key key, u32 hash, Bytes word, Buffer<u32>& out) {
-  Entry* const home = entries_.data() + (hash & mask_);
-  for (Entry& entry : std::span(home, kProbes)) {
-    if (!entry.key.high) break;
-    if (entry.key != key) continue;
-    if (const u32 count = entry.ids[3] >> 24) {
-      u32* ids = out.room(kMostInlineIds);
-      for (size_t at = 0; at < kMostInlineIds; ++at) ids[at] = entry.ids[at] & kNone;
-      out.end_at(ids + count - 1);
-      std::swap(entry, home[1]);  // at worst the other word is now out of its reach, and is encoded again
-      return true;
-    }
-    if (entry.ids[2] != lap_ && (entry.ids[2] + 1 != lap_ || entry.ids[1] < arena_end_)) break;
-    const std::span<const u32> ids(arena_.data() + entry.ids[1], entry.ids[0]);
-    if (word.size() > kLongestInlineWord && std::memcmp(ids.data() + ids.size(), word.data(), word.size()))
-      break;
-    out.append(ids);
-    return true;
-  }
-  return false;
+WordCache::WordCache() {
+  slots_[0].table = std::make_unique<KnownWords>(kFirstCapacity);
+  slots_[0].holders = 1, slots_[0].taken = true;
+  reserved_bytes += KnownWords::bytes_for(kFirstCapacity);  // the smallest table is never refused
 }
 
-void WordCache::insert(Key key, u32 hash, Bytes word, std::span<const u32> ids) {
-  const size_t spelled = word.size() > kLongestInlineWord ? word.size() : 0;
-  const size_t stored = ids.size() + (spelled + 3) / 4;
-  if (stored > kFirstCapacity) return;
-  const bool arena_full = arena_end_ + stored > arena_.size();
-  if ((arena_full || used_ >= capacity() / 8 * 5) && !grow() && arena_full) {
-    ++lap_;
-    arena_end_ = 0;
-  }
-  Entry entry{key, {}};
-  if (!spelled && ids.size() <= kMostInlineIds) {
-    std::ranges::copy(ids, entry.ids);
-    entry.ids[3] |= (ids.size() + 1) << 24;
-  } else {
-    entry.ids[0] = ids.size();
-    entry.ids[1] = arena_end_;
-    entry.ids[2] = lap_;
-    std::memcpy(std::ranges::copy(ids, &arena_[arena_end_]).out, word.data(), spelled);
-    arena_end_ += stored;
-  }
-  entry_for(key, hash) = entry;
+WordCache::~WordCache() { reserved_bytes -= KnownWords::bytes_for(newest_.load()->table->capacity()); }
+
+void WordCache::Slot::let_go() {
+  if (--holders) return;
+  table.reset();
+  taken = false;
 }
 
-// The key's own entry, or a free one. With neither in reach, the last one gives way.
-WordCache::Entry& WordCache::entry_for(Key key, u32 hash) {
-  Entry* entry = entries_.data() + (hash & mask_);
-  for (const Entry* last = entry + kProbes - 1; entry < last && entry->key.high && entry->key != key;)
-    ++entry;
-  used_ += !entry->key.high;
-  return *entry;
-}
-
-void WordCache::resize(size_t capacity) {
-  Pages<u32> arena(capacity * kArenaWordsPerEntry);
-  Pages<Entry> entries(capacity + kProbes);
-  std::ranges::copy(arena_, arena.data());
-  arena_ = std::move(arena);
-  std::swap(entries, entries_);
-  mask_ = capacity - 2;
-  used_ = 0;
-  for (const Entry& entry : entries) {
-    if (entry.key.high) entry_for(entry.key, hash_of(entry.key)) = entry;
+// The caller holds `old`, so the other slot is free only if `old` is the newest and nobody is replacing it.
+void WordCache::replace(Slot& old, size_t capacity) {
+  Slot& fresh = slots_[&old == slots_];
+  if (fresh.taken.exchange(true)) return;
+  size_t more = KnownWords::bytes_for(capacity) - KnownWords::bytes_for(old.table->capacity());
+  if ((reserved_bytes += more) > budget_bytes) {
+    reserved_bytes -= std::exchange(more, 0);
+    capacity = old.table->capacity();
   }
-}
-
-bool WordCache::grow() {
-  const size_t wanted = next_capacity(capacity()), more = cost_of(wanted) - cost_of(capacity());
-  if (wanted > kLastCapacity || !reserve(more)) return false;
   try {
-    resize(wanted);
+    fresh.table = std::make_unique<KnownWords>(capacity);
   } catch (...) {
     reserved_bytes -= more;
+    fresh.taken = false;
     throw;
   }
-  return true;
+  if (more) fresh.table->inherit(*old.table);
+  fresh.holders = 1;
+  newest_ = &fresh;
+  old.let_go();
+}
+
+void WordCache::Hold::take(WordCache& cache) {
+  cache_ = &cache;
+  for (size_t holders = 0; !holders || !slot_->holders.compare_exchange_weak(holders, holders + 1);)
+    holders = (slot_ = cache.newest_)->holders;
+}
+
+void WordCache::Hold::release() { slot_->let_go(); }
+
+void WordCache::Hold::insert(std::span<const KnownWords::Word> words) const {
+  if (!slot_->table->insert(words))
+    cache_->replace(*slot_, std::min(next_capacity(slot_->table->capacity()), kLastCapacity));
+}
+
+void WordCache::Hold::prepare_for(size_t characters) {
+  const size_t wanted = std::min(std::bit_floor(characters / 32), 8 * kHugeCapacity);
+  if (wanted < kHugeCapacity || wanted <= slot_->table->capacity()) return;
+  if (reserved_bytes + KnownWords::bytes_for(wanted) <= budget_bytes) cache_->replace(*slot_, wanted);
 }
 
 }  // namespace piecework

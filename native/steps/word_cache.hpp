@@ -1,28 +1,20 @@
-// One thread's memory of the words that it has encoded.
-// Bounds: a look-up reads at most kProbes entries. All caches draw on one budget; in a cache that may not
-// grow, new words push out old ones, in the entries and in the arena, which is a ring.
+// An encoder's memory of the words that it has encoded, which all its threads share.
+// A full table is replaced: by a larger one with the same words if the process's budget allows, or else by an
+// empty one. The old table goes when the last thread lets go of it.
+// Bounds: at most two tables exist at once. Nothing waits, so a fork at any moment leaves the child able to
+// encode; at worst its last table is never replaced.
 #pragma once
 
-#include "base/hash.hpp"
-#include "base/pages.hpp"
+#include <memory>
+
+#include "steps/known_words.hpp"
 
 namespace piecework {
 
 class WordCache {
+  struct Slot;
+
  public:
-  static constexpr size_t kLongestWord = 96, kLongestInlineWord = 15, kMostInlineIds = 4;
-
-  // A short word is its own key, with its length in the top byte; a longer one is keyed by its hash.
-  using Key = Sixteen;
-
-  // With a short word and few IDs, `ids` holds them and the top byte of the last one their count plus 1.
-  // Otherwise that byte is zero, and `ids` holds a count, where in the arena the IDs and the word are, and
-  // the arena's lap at the time.
-  struct alignas(32) Entry {
-    Key key;
-    u32 ids[4];
-  };
-
   WordCache();
   WordCache(const WordCache&) = delete;
   ~WordCache();
@@ -32,46 +24,41 @@ class WordCache {
   // Sets how many they may grow to, and returns the number before.
   static size_t exchange_budget(size_t bytes);
 
-  static Key key_of(Bytes word) {
-    if (word.size() > kLongestInlineWord) return {hash_bytes(word, 0), u64{0x80} << 56 | word.size()};
-    Key key = load_prefix(word.data(), word.size());
-    key.high |= u64{word.size()} << 56;
-    return key;
-  }
+  // One thread's hold on the newest table.
+  class Hold {
+   public:
+    void take(WordCache& cache);
+    void release();
 
-  // A different key for the same word, for each tag from 0 to 7.
-  static Key tagged(Key key, u8 tag) { return {key.low, key.high | u64{tag} << 60}; }
+    // Moves on to a newer table, if there is one. Views of the old one are then invalid.
+    void refresh() {
+      if (cache_->newest_.load(std::memory_order_relaxed) != slot_) [[unlikely]]
+        release(), take(*cache_);
+    }
 
-  static u32 hash_of(Key key) { return mix(key.low, key.high) >> 32; }
+    const KnownWords* operator->() const { return slot_->table.get(); }
+    void insert(std::span<const KnownWords::Word> words) const;
+    // Grows ahead of a long job, which is cheaper than growing in steps during it.
+    void prepare_for(size_t characters);
 
-  // A copy that a loop can keep in registers. Valid until the next `insert`.
-  struct View {
-    const Entry* entries;
-    size_t mask;
-
-    // The two entries, on one cache line, where a key most likely is.
-    const Entry* home(u32 hash) const { return entries + (hash & mask); }
+   private:
+    WordCache* cache_ = nullptr;
+    Slot* slot_ = nullptr;
   };
-  View view() const { return {entries_.data(), mask_}; }
-
-  // Appends the word's IDs, if it is known. One that was away from home is moved there for next time.
-  bool find(Key key, u32 hash, Bytes word, Buffer<u32>& out);
-  void insert(Key key, u32 hash, Bytes word, std::span<const u32> ids);
 
  private:
-  static constexpr size_t kProbes = 8;
+  struct Slot {
+    std::unique_ptr<KnownWords> table;
+    alignas(64) std::atomic<size_t> holders = 0;  // being the newest counts as one
+    std::atomic<bool> taken = false;              // from before its table is made until after it is freed
 
-  size_t capacity() const { return mask_ + 2; }
-  Entry& entry_for(Key key, u32 hash);
-  void resize(size_t capacity);
-  bool grow();
+    void let_go();
+  };
 
-  Pages<Entry> entries_;
-  size_t mask_ = 0;  // even, so that pairs of entries are aligned
-  size_t used_ = 0;
-  Pages<u32> arena_;
-  size_t arena_end_ = 0;  // what lies past it is from the lap before
-  u32 lap_ = 0;
+  void replace(Slot& old, size_t capacity);
+
+  Slot slots_[2];
+  alignas(64) std::atomic<Slot*> newest_ = slots_;
 };
 
 }  // namespace piecework

@@ -74,10 +74,10 @@ void WordCounts::run(Text word, Rest rest) const {
 }
 
 inline void WordCounts::count(Bytes word, Local& local) const {
-  const Sixteen key = WordCache::key_of(word);
+  const Sixteen key = KnownWords::key_of(word);
   const u64 hash = mix(key.low, key.high);
   Tally& tally = tally_of(local, hash);
-  if (word.size() <= WordCache::kLongestInlineWord) {
+  if (word.size() <= KnownWords::kLongestInlineWord) {
     __builtin_prefetch(&tally);
     local.queue[local.queued++] = {key, hash, weight};
     if (local.queued == std::size(local.queue)) drain(local);
