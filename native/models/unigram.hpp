@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "base/trie.hpp"
 #include "models/fallback.hpp"
@@ -16,7 +17,12 @@ class Unigram final : public Step {
       : trie_(std::move(trie), scores.size()),
         scores_(std::move(scores)),
         unknown_score_(unknown_score),
-        fallback_(std::move(fallback)) {}
+        fallback_(std::move(fallback)) {
+    Score largest = std::abs(unknown_score);
+    for (const Score score : scores_) largest = std::max(largest, std::abs(score));
+    const Score largest_sum = largest * kLongestParted;
+    margin_ = largest_sum * kLongestParted * 4 * std::numeric_limits<Score>::epsilon();
+  }
 
   void run(Text word, Rest rest) const override {
     rest.scratch->cut_to(0);
@@ -53,6 +59,7 @@ class Unigram final : public Step {
   void search(Text word, Edge* const best, Worker& worker) const {
     std::fill_n(best, word.size() + 1, Edge{});
     size_t furthest = 0;
+    bool close_call = false;
     for (size_t start = 0, width; start < word.size(); start += width) {
       width = std::min<size_t>(char_size(word.begin[start]), word.size() - start);
       if (start && !best[start].size) continue;
@@ -62,6 +69,7 @@ class Unigram final : public Step {
       const Score so_far = best[start].sum;
       const auto offer = [&](size_t end, u32 id, Score score) {
         const Score sum = so_far + score;
+        close_call |= !(std::abs(sum - best[end].sum) > margin_) & (best[end].size != 0);
         if (!best[end].size || sum > best[end].sum) best[end] = {sum, id, static_cast<u32>(end - start)};
         furthest = std::max(furthest, end);
       };
@@ -77,6 +85,7 @@ class Unigram final : public Step {
         offer(start + width, fallback_.unknown(), unknown_score_);
       worker.spent(at - start);
     }
+    worker.close_call = close_call;
   }
 
   void emit_unknown(const u8* start, const u8* end, Worker& worker) const {
@@ -91,6 +100,9 @@ class Unigram final : public Step {
   Table<Score> scores_;
   Score unknown_score_;
   Fallback fallback_;
+  // More than rounding can move the difference of two sums, in a word of kLongestParted bytes. If every
+  // comparison in a part of it is won by this much, the part has the same tokens whatever comes before it.
+  Score margin_;
 };
 
 }  // namespace piecework

@@ -24,8 +24,10 @@ struct Array {
 class BoundEncoder {
  public:
   BoundEncoder(std::vector<std::shared_ptr<Step>> steps, std::optional<Cuts> cuts, Table<u32> prefix,
-               Table<u32> suffix)
-      : encoder_(std::move(steps), std::move(cuts)), prefix_(std::move(prefix)), suffix_(std::move(suffix)) {}
+               Table<u32> suffix, Classifier classifier)
+      : encoder_(std::move(steps), std::move(cuts), classifier.write_utf8),
+        prefix_(std::move(prefix)),
+        suffix_(std::move(suffix)) {}
 
   nb::object encode(nb::handle text, nb::handle framed, size_t threads) {
     return with_ids(source_of(text), is_true(framed), true, threads,
@@ -162,8 +164,9 @@ void bind_calls(nb::module_& module) {
 
   module.attr("LONGEST_UNCUT") = Encoder::kLongestUncut;
   nb::class_<BoundEncoder>(module, "Encoder")
-      .def(nb::init<std::vector<std::shared_ptr<Step>>, std::optional<Cuts>, Table<u32>, Table<u32>>(),
-           nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
+      .def(nb::init<std::vector<std::shared_ptr<Step>>, std::optional<Cuts>, Table<u32>, Table<u32>,
+                    Classifier>(),
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("encode", &BoundEncoder::encode, nb::arg(), nb::arg().none(), nb::arg())
       .def("count", &BoundEncoder::count, nb::arg(), nb::arg().none(), nb::arg())
       .def("short_encoder",

@@ -5,6 +5,7 @@
 #include "models/word_models.hpp"
 #include "python/casters.hpp"
 #include "steps/added_tokens.hpp"
+#include "steps/cached_parts.hpp"
 #include "steps/charsmap.hpp"
 #include "steps/class_split.hpp"
 #include "steps/cuts.hpp"
@@ -48,6 +49,11 @@ void bind_steps(nb::module_& module) {
   bind<SentencePieceText, Charsmap, Table<u64>, Table<u8>, bool, bool, bool>(module, "SentencePieceText");
   bind<ClassSplit, Classifier, CharTable<u8>, Table<u8>>(module, "ClassSplit");
   bind<EachWord, std::shared_ptr<Scanner>>(module, "EachWord");
+  bind<CachedParts, Cuts, Table<u64>, bool>(module, "CachedParts");
+  module.def("joined_pairs", [](Table<u8> text) {
+    const std::vector<u64> bits = CachedParts::joined_pairs(text);
+    return nb::bytes(bits.data(), bits.size() * sizeof(u64));
+  });
   nb::class_<CachedWords, Step>(module, "CachedWords")
       .def(nb::init<std::shared_ptr<Scanner>, bool>(), nb::arg().none(), nb::arg());
 

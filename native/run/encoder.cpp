@@ -2,8 +2,8 @@
 
 namespace piecework {
 
-Encoder::Encoder(std::vector<std::shared_ptr<Step>> steps, std::optional<Cuts> cuts)
-    : owned_(std::move(steps)), cuts_(std::move(cuts)) {
+Encoder::Encoder(std::vector<std::shared_ptr<Step>> steps, std::optional<Cuts> cuts, Utf8Writer write_utf8)
+    : owned_(std::move(steps)), cuts_(std::move(cuts)), write_utf8_(write_utf8) {
   for (const auto& step : owned_) steps_.push_back(step.get());
   const auto count = [&](Step::Role role) { return std::ranges::count(steps_, role, &Step::role); };
   require(std::ranges::count(steps_, nullptr) == 0 && steps_.size() <= 1024 &&
@@ -44,7 +44,7 @@ void Encoder::Lease::encode(Source text, size_t from, size_t to) const {
   if (from == to) return;
   Buffer<u8>& input = worker_->input;
   input.cut_to(0);
-  text.write_utf8(from, to, input);
+  text.write_utf8(from, to, input, encoder_.write_utf8_);
   if (Origins* const origins = worker_->origins) {
     std::vector<Span>& spans = origins->begin(input);
     spans.reserve(input.size());

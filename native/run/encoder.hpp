@@ -16,7 +16,8 @@ class Encoder {
   // The most characters that may go by without a cut.
   static constexpr size_t kLongestUncut = kMostBytes / 4;
 
-  Encoder(std::vector<std::shared_ptr<Step>> steps, std::optional<Cuts> cuts);
+  Encoder(std::vector<std::shared_ptr<Step>> steps, std::optional<Cuts> cuts,
+          Utf8Writer write_utf8 = nullptr);
   Encoder(const Encoder&) = delete;
   ~Encoder();
 
@@ -45,6 +46,7 @@ class Encoder {
   std::vector<std::shared_ptr<Step>> owned_;
   std::vector<const Step*> steps_;
   std::optional<Cuts> cuts_;
+  Utf8Writer write_utf8_;
   mutable WordCache cache_;
   mutable std::array<std::atomic<Worker*>, 256> idle_{};
 };

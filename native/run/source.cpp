@@ -4,10 +4,11 @@ namespace piecework {
 namespace {
 
 template <typename Unit>
-void transcode(const Unit* at, const Unit* const end, Buffer<u8>& buffer) {
+void transcode(const Unit* at, const Unit* const end, Buffer<u8>& buffer, Utf8Writer quickly) {
   u8* out = buffer.room((end - at) * std::min<size_t>(sizeof(Unit) + 1, 4));
   while (at < end) {
-    const Unit* stop = std::min(at + 8, end);
+    if (quickly) at += quickly(at, sizeof(Unit), end - at, out);
+    const Unit* stop = at + std::min<size_t>(8, end - at);
     if (stop - at == 8) {
       Unit units[8], all = 0;
       std::memcpy(units, at, sizeof units);
@@ -51,18 +52,20 @@ void transcode(const Unit* at, const Unit* const end, Buffer<u8>& buffer) {
 
 }  // namespace
 
-void Source::write_utf8(size_t from, size_t to, Buffer<u8>& out) const {
+void Source::write_utf8(size_t from, size_t to, Buffer<u8>& out, Utf8Writer quickly) const {
   const auto* bytes = static_cast<const u8*>(data);
   switch (kind) {
     case Kind::kAscii:
     case Kind::kUtf8:
       return out.append({bytes + from, bytes + to});
     case Kind::kLatin1:
-      return transcode(bytes + from, bytes + to, out);
+      return transcode(bytes + from, bytes + to, out, quickly);
     case Kind::kUcs2:
-      return transcode(static_cast<const u16*>(data) + from, static_cast<const u16*>(data) + to, out);
+      return transcode(static_cast<const u16*>(data) + from, static_cast<const u16*>(data) + to, out,
+                       quickly);
     case Kind::kUcs4:
-      return transcode(static_cast<const u32*>(data) + from, static_cast<const u32*>(data) + to, out);
+      return transcode(static_cast<const u32*>(data) + from, static_cast<const u32*>(data) + to, out,
+                       quickly);
   }
 }
 

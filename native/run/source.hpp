@@ -4,6 +4,7 @@
 
 #include "base/buffer.hpp"
 #include "base/utf8.hpp"
+#include "simd/classifier.hpp"
 
 namespace piecework {
 
@@ -30,7 +31,7 @@ struct Source {
   }
 
   // Appends characters `from` to `to` as UTF-8. Twin, for surrogates: stages.normalize.without_surrogates.
-  void write_utf8(size_t from, size_t to, Buffer<u8>& out) const;
+  void write_utf8(size_t from, size_t to, Buffer<u8>& out, Utf8Writer quickly) const;
 };
 
 }  // namespace piecework

@@ -56,7 +56,7 @@ AVX2 u64 members(const u8* at, const ByteSet& set) {
 }  // namespace
 
 const Classifier* avx2_classifier() {
-  static const Classifier classifier{"avx2", classify, members, true};
+  static const Classifier classifier{"avx2", classify, members, true, avx2_write_utf8};
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? &classifier : nullptr;
 }
 

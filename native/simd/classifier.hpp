@@ -1,5 +1,5 @@
-// All that depends on the instruction set: sorting 64 bytes into masks, in which bit i stands for byte i.
-// Bounds: each function reads exactly 64 bytes.
+// All that depends on the instruction set: sorting 64 bytes into masks, in which bit i stands for byte i, and
+// a quicker way to UTF-8. Bounds: `classify` and `members` read exactly 64 bytes.
 #pragma once
 
 #include <vector>
@@ -45,11 +45,18 @@ struct ByteSet {
   }
 };
 
+// Writes characters of `width` bytes as UTF-8, in whole blocks, and returns how many. It stops before a block
+// with a surrogate or a character past U+FFFF. Bounds: may write 16 bytes past the new `out`.
+using Utf8Writer = size_t (*)(const void* units, size_t width, size_t count, u8*& out);
+constexpr size_t kUtf8Block = 16;
+size_t avx2_write_utf8(const void* units, size_t width, size_t count, u8*& out);
+
 struct Classifier {
   const char* name;
   void (*classify)(const u8* block, ByteMasks& masks);
   u64 (*members)(const u8* block, const ByteSet& set);
   bool bit_instructions = false;  // the processor has those that `with_bit_instructions` uses
+  Utf8Writer write_utf8 = nullptr;
 };
 
 // Runs a second copy of `work`, compiled with the instructions for counting and clearing bits that come with

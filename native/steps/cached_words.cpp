@@ -26,17 +26,7 @@ struct Round {
   [[gnu::noinline]] size_t emit_hits(size_t word, size_t count, KnownWords::View cache,
                                      Buffer<u32>& ids) const {
     u32* out = ids.room((count - word) * KnownWords::kMostInlineIds);
-    for (; word < count; ++word) {
-      const Key key = keys[word];
-      const KnownWords::Entry* entry = cache.home(hashes[word]);
-      entry += !entry->holds(key);
-      if (!entry->holds(key) || entry->ids[3] >> 24 == 0) [[unlikely]]
-        break;
-      const u32 last = entry->ids[3];
-      std::memcpy(out, entry->ids, sizeof entry->ids);
-      out[3] = last & kNone;
-      out += (last >> 24) - 1;
-    }
+    while (word < count && cache.write_if_at_home(keys[word], hashes[word], out)) ++word;
     ids.end_at(out);
     return word;
   }

@@ -25,7 +25,21 @@ GraphemeCharsmap::GraphemeCharsmap(Charsmap charsmap, CharTable<u8> entries, Tab
           "bad grapheme rules");
 }
 
+// Most texts hold none, and looking is far quicker than finding their clusters.
+inline bool GraphemeCharsmap::holds_suspect(Text text) const {
+  for (const u8* at = text.begin; at < text.end;) {
+    if (*at < 0x80) {
+      if (entries_[*at++] & kSuspect) return true;
+    } else {
+      if (entries_.of_wide_char(at) & kSuspect) return true;
+      at += char_size(*at);
+    }
+  }
+  return false;
+}
+
 void GraphemeCharsmap::run(Text text, Rest rest) const {
+  if (!holds_suspect(text)) return rest(text);
   Rewriter rewriter(text, rest);
   const u8* cluster = text.begin;
   u8 state = 0, flags = 0;

@@ -36,6 +36,7 @@ class GraphemeCharsmap final : public Step {
   void run(Text text, Rest rest) const override;
 
  private:
+  bool holds_suspect(Text text) const;
   void rewrite(const u8* start, const u8* end, Rewriter& rewriter) const;
 
   Charsmap charsmap_;

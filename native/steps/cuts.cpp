@@ -16,7 +16,14 @@ CutScanner::CutScanner(Classifier classifier, Cuts cuts) : classifier_(classifie
     if (seen & bit && seen & bit << 4) rules_.push_back(rule);
   }
   spaces_.add(' ');
-  for (int byte = 0x80; byte < 0x100; ++byte) wide_.add(byte);
+  for (u8 point = 0; point < 128; ++point) ascii_rules_[point] = cuts_.rules(point);
+  for (int byte = 0xC0; byte < 0x100; ++byte) leads_.add(byte), continuations_.add(byte - 0x40);
+  for (int byte = 0xF0; byte < 0x100; ++byte) following_leads_.add(byte);
+  for (u32 block = 0x80; block < 0x10000; block += 64) {
+    u8 seen = 0, lead[4];
+    for (u32 point = block; point < block + 64; ++point) seen |= cuts_.rules(point);
+    if (seen >> 4) write_char(lead, block), following_leads_.add(lead[0]);
+  }
 }
 
 inline size_t CutScanner::scan_windows(Text text, u32 from, u32* const ends) const {
@@ -25,24 +32,32 @@ inline size_t CutScanner::scan_windows(Text text, u32 from, u32* const ends) con
     const u8* const window = text.begin + from;
     const bool is_last = text.size() - from <= 64;
     const size_t last = is_last ? text.size() - from - 1 : previous_char(window + 60, window + 64) - window;
-    u64 cuts = 0;
+    u64 cuts = 0, may_follow = 0;  // the second is of characters that some rule allows a cut before
     for (const Rule& rule : rules_) {
-      cuts |= classifier_.members(window, rule.after) << 1 & classifier_.members(window, rule.before);
+      const u64 before = classifier_.members(window, rule.before);
+      cuts |= classifier_.members(window, rule.after) << 1 & before;
+      may_follow |= before;
     }
     const u64 spaces = classifier_.members(window, spaces_);
     cuts &= ~(spaces & spaces << 1 & spaces >> 1);
 
-    // Beside a character that is not ASCII, the table decides.
+    // Beside a character that is not ASCII, the table decides, unless the first bytes rule out a cut.
     const u64 inside = low_bits(last + 1);
-    for (u64 wide = classifier_.members(window, wide_) & inside; wide;) {
-      size_t at = std::countr_zero(wide);
-      u8 before = at ? cuts_.rules(window[at - 1]) : 0;
-      for (; at <= last && window[at] >= 0x80; at += char_size(window[at])) {
-        const u8 rules = cuts_.table().of_wide_char(window + at);
-        cuts |= u64{Cuts::allowed(std::exchange(before, rules), rules)} << at;
-      }
-      if (at <= last) cuts |= u64{Cuts::allowed(before, cuts_.rules(window[at]))} << at;
-      wide &= ~low_bits(at);
+    u64 leads = classifier_.members(window, leads_) & inside;
+    if (leads) {
+      may_follow |= classifier_.members(window, following_leads_);
+      const u64 continuation = classifier_.members(window, continuations_);
+      for (u64 back = may_follow, bytes = 0; bytes < 4; ++bytes, back &= continuation)
+        may_follow |= back >>= 1;
+      leads &= may_follow;
+    }
+    for (u8 previous = 0; leads; leads &= leads - 1) {
+      const size_t at = std::countr_zero(leads), next = at + char_size(window[at]);
+      const u8 byte = window[at - (at > 0)], rules = cuts_.table().of_wide_char(window + at);
+      const u8 before = ascii_rules_[byte] | (std::exchange(previous, rules) & -(byte >> 7));
+      cuts |= (u64{Cuts::allowed(before, rules)} | u64{Cuts::allowed(rules, ascii_rules_[window[next]])}
+                                                       << (next - at))
+              << at;
     }
     out = write_positions(out, cuts & inside, from);
     if (is_last) return *out++ = text.size(), out - ends;

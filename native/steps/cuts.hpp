@@ -56,7 +56,9 @@ class CutScanner final : public Scanner {
   Classifier classifier_;
   Cuts cuts_;
   std::vector<Rule> rules_;
-  ByteSet spaces_, wide_;
+  ByteSet spaces_, leads_, continuations_;
+  ByteSet following_leads_;   // of the characters that some rule may allow a cut before
+  u8 ascii_rules_[256] = {};  // zero for other bytes
 };
 
 }  // namespace piecework

@@ -39,8 +39,8 @@ inline KnownWords::Entry* KnownWords::claim(Key key, u32 hash) {
 }
 
 bool KnownWords::insert(std::span<const Word> words) {
-  size_t needed = 0;
-  for (const Word& word : words) needed += arena_needed(word);
+  size_t needed = 0, sampled = 0;  // counting a sixteenth of the words spares threads a fight over `used_`
+  for (const Word& word : words) needed += arena_needed(word), sampled += word.hash >> 28 == 0;
   size_t place = needed ? arena_end_.fetch_add(needed, relaxed) : 0;
   const bool fits = place + needed <= arena_.size();
   for (const Word& word : words) {
@@ -59,12 +59,15 @@ bool KnownWords::insert(std::span<const Word> words) {
     entry->low.store(word.key.low, relaxed);
     entry->high.store(word.key.high, release);
   }
-  return used_.fetch_add(words.size(), relaxed) < capacity() / 8 * 5 && fits;
+  return fits && (!sampled || used_.fetch_add(16 * sampled, relaxed) < capacity() / 8 * 5);
 }
 
 void KnownWords::inherit(const KnownWords& old) {
   size_t used = 0, arena_end = 0;
   for (const Entry& from : old.entries_) {
+    if (const Entry* later = &from + 16;
+        later < old.entries_.end() && later->high.load(acquire) > kBeingWritten)
+      fetch_early(&old.arena_[later->ids[3] >> 24 ? 0 : later->ids[1]]);
     const u64 high = from.high.load(acquire);
     if (high <= kBeingWritten) continue;
     const Key key{from.low.load(relaxed), high};

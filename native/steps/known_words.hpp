@@ -65,6 +65,19 @@ class KnownWords {
 
     // The two entries, on one cache line, where a key most likely is.
     const Entry* home(u32 hash) const { return entries + (hash & mask); }
+
+    // The usual case, without a loop: the word is at home with its IDs inline. Writes kMostInlineIds values.
+    bool write_if_at_home(Key key, u32 hash, u32*& out) const {
+      const Entry* entry = home(hash);
+      entry += !entry->holds(key);
+      if (!entry->holds(key) || entry->ids[3] >> 24 == 0) [[unlikely]]
+        return false;
+      const u32 last = entry->ids[3];
+      std::memcpy(out, entry->ids, sizeof entry->ids);
+      out[3] = last & kNone;
+      out += (last >> 24) - 1;
+      return true;
+    }
   };
   View view() const { return {entries_.data(), mask_}; }
 

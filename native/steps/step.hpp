@@ -16,6 +16,9 @@ namespace piecework {
 // So that a position always fits in 32 bits, whatever the normalizers add.
 constexpr size_t kMostBytes = size_t{1} << 30;
 
+// The longest word that is encoded in parts. Unigram's margin for rounding depends on it.
+constexpr size_t kLongestParted = 4096;
+
 // No token covers some text, or rewriting has grown it too much. Python sees a ValueError, and runs its own
 // stages to say exactly what is wrong.
 struct Refused : std::domain_error {
@@ -72,6 +75,7 @@ class Worker {
   WordCache::Hold cache;
   Buffer<u32> new_ids;  // of the words that were not in the cache
   WaitingMerges waiting;
+  bool close_call = false;  // set by a model whose choice might differ after other text, through rounding
   Origins* origins = nullptr;
   void* tallies = nullptr;                       // in a chain that counts words, the last step's own
   const std::function<void()>* pulse = nullptr;  // throws to stop the work

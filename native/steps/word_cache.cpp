@@ -10,7 +10,7 @@ std::atomic<size_t> reserved_bytes{0}, budget_bytes{size_t{256} << 20};
 
 // Small pages cost far more to fault in than huge ones, so the sizes just under a huge page are skipped.
 constexpr size_t next_capacity(size_t capacity) {
-  return capacity == 4 * kFirstCapacity ? kHugeCapacity : capacity * (capacity <= kHugeCapacity ? 4 : 2);
+  return capacity == 4 * kFirstCapacity ? kHugeCapacity : capacity * (capacity < kHugeCapacity ? 4 : 2);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ from piecework import engine
 from piecework.engine import templates
 from piecework.engine.base import check_text, check_texts
 from piecework.engine.packed import Packed
+from piecework.engine.short_cut import short_cut
 from piecework.errors import InputError, UnsupportedError
 from piecework.lazy import lazy
 
@@ -113,13 +114,12 @@ class Tokenizer:
             self._engine.stages(),
         )
 
+    @short_cut("_encode_short")
     def encode(
         self, text: str, *, pair: str | None = None, add_special: bool = False, parse_special: bool = False
     ) -> list[int]:
         """The IDs of `text`, or of `text` and then `pair`. A lone surrogate counts as U+FFFD."""
         if pair is None:
-            if not (add_special or parse_special) and (ids := self._encode_short(text)) is not None:
-                return ids
             return self._engine.encode(text, add_special, parse_special)
         parts = [self._engine.encode(each, False, parse_special) for each in (text, check_text(pair, "pair"))]
         return templates.fill(templates.slots(self._engine.summary.pair, add_special), parts)

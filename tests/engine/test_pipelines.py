@@ -44,7 +44,7 @@ def check_pipeline(seed):
     if not chain or chain[1] is None:
         return False
     long = "".join(rng.choices(texts, k=4000))
-    uncut = _native.Encoder(chain[0], None, b"", b"").encode(long, False, 1)
+    uncut = _native.Encoder(chain[0], None, b"", b"", chain[-1]).encode(long, False, 1)
     assert tok.encode_batch([long], parse_special=flag, threads=4).ids.tolist() == uncut, seed
     return True
 

@@ -88,7 +88,7 @@ def test_a_table_that_could_change_is_refused():
 
 def test_a_chain_must_end_in_a_model():
     with pytest.raises(ValueError, match="bad chain"):
-        _native.Encoder([_native.Prefix(b" ", True, 0)], None, b"", b"")
+        _native.Encoder([_native.Prefix(b" ", True, 0)], None, b"", b"", _native.usable_classifiers()[0])
 
 
 def test_a_forced_kernel_never_falls_back(monkeypatch):

@@ -18,6 +18,9 @@ class Classifier:
 
 def usable_classifiers() -> list[Classifier]: ...
 def checksum(data: _Table, /) -> int: ...
+def short_cut(method: Callable[..., Any], attribute: str, /) -> Callable[..., Any]:
+    """See engine/short_cut.py."""
+
 def exchange_cache_budget(size: int, /) -> int: ...
 def cache_bytes() -> int:
     """What all word caches have taken from their shared budget."""
@@ -128,6 +131,12 @@ class ClassSplit(Step):
 class CachedWords(Step):
     def __init__(self, scanner: Scanner | None, keeps_opening: bool, /) -> None: ...
 
+class CachedParts(Step):
+    def __init__(self, cuts: Cuts, joined: _Table, passes_whole: bool, /) -> None: ...
+
+def joined_pairs(text: bytes, /) -> bytes:
+    """For `CachedParts`: the set of pairs of neighbouring characters in some UTF-8."""
+
 class ByteBpe(Step):
     def __init__(
         self,
@@ -188,6 +197,7 @@ class Encoder:
         cuts: Cuts | None,
         prefix: _Table,
         suffix: _Table,
+        classifier: Classifier,
         /,
     ) -> None: ...
     def encode(self, text: str, framed: bool, threads: int, /) -> list[int]: ...

@@ -10,7 +10,7 @@ from piecework.engine.base import too_long
 from piecework.engine.compile import word_steps
 from piecework.engine.compile.spans import uncached
 from piecework.engine.packed import characters_in, for_kernels
-from piecework.engine.parts import Assembler
+from piecework.engine.parts import CLASSIFIER, Assembler
 from piecework.errors import InputError, LimitError
 from piecework.spec import Spec
 from piecework.spec.models import WordLevel
@@ -81,8 +81,8 @@ class _Counter:
         self._python = (
             None if python_splitters is None else (Pipeline(spec), spec.splitters[:python_splitters])
         )
-        steps, built_cuts = assembler().build([uncached(parts), cuts])
-        self._encoder = _native.Encoder([*steps, self.counts], built_cuts, b"", b"")
+        steps, built_cuts, classifier = assembler().build([uncached(parts), cuts, CLASSIFIER])
+        self._encoder = _native.Encoder([*steps, self.counts], built_cuts, b"", b"", classifier)
 
     def last_cut(self, text: str) -> int:
         """Where there is no exact cut, a space has to do."""

@@ -9,17 +9,17 @@ from piecework.engine.compile.decoder import decoder_part
 from piecework.engine.compile.models import model_step
 from piecework.engine.compile.normalizers import normalizer_steps
 from piecework.engine.compile.splitters import splitter_steps
-from piecework.engine.compile.tables import flag_table, numbers
+from piecework.engine.compile.tables import cuts, numbers
+from piecework.engine.compile.word_parts import parts_step
 from piecework.engine.image import pack
 from piecework.engine.parts import CLASSIFIER, Part
 from piecework.garbage import collected_later
 from piecework.spec import Spec, codec
+from piecework.spec.models import Model
 from piecework.spec.steps import SpellBytes
-from piecework.stages.cuts import CutRule, cut_rules, gap_cut_rules, treats_openings
+from piecework.stages.cuts import cut_rules, gap_cut_rules, treats_openings
 from piecework.stages.decode import text_of
 from piecework.stages.segment import plain_model
-
-_MOST_RULES = 4
 
 
 @collected_later()
@@ -41,7 +41,7 @@ def word_steps(spec: Spec) -> tuple[int | None, list[Part], Part | None]:
     python_splitters, splitters = splitter_steps(spec.splitters, sees_start=normalizers == [])
     if normalizers is None or python_splitters:
         return python_splitters, splitters, None
-    return None, normalizers + splitters, _cuts(cut_rules(spec, False))
+    return None, normalizers + splitters, cuts(cut_rules(spec, False))
 
 
 def _encoders(spec: Spec) -> dict[str, object]:
@@ -59,30 +59,35 @@ def _encoders(spec: Spec) -> dict[str, object]:
     whole = normalizers is not None and not python_splitters
     facts: dict[str, object] = {"whole": whole, "python_splitters": python_splitters}
 
-    for name, parse_special, last in (("plain", False, plain), ("parsing", True, full)):
+    full_steps = _with_parts(full, spec.model)
+    plain_steps = full_steps if plain is full else _with_parts(plain, model)
+    for name, parse_special, last in (("plain", False, plain_steps), ("parsing", True, full_steps)):
         if normalizers is None or not whole:
-            facts[name] = [[*_with_cache(splitters), last], None, b"", b""]
+            facts[name] = [[*_with_cache(splitters), *last], None, b"", b"", CLASSIFIER]
             continue
         raw, normalized = (added_tokens_step(spec, parse_special, normalized=flag) for flag in (False, True))
         steps = [*normalizers, *filter(None, [normalized]), *splitters]
-        steps = _with_cache(steps, _cuts(gap_cut_rules(spec, parse_special)), treats_openings(spec))
+        steps = _with_cache(steps, cuts(gap_cut_rules(spec, parse_special)), treats_openings(spec))
         text_at = template.index(None)
         framing = (numbers(id or 0 for id in ids) for ids in (template[:text_at], template[text_at + 1 :]))
-        facts[name] = [[*filter(None, [raw]), *steps, last], _cuts(cut_rules(spec, parse_special)), *framing]
+        facts[name] = [
+            [*filter(None, [raw]), *steps, *last],
+            cuts(cut_rules(spec, parse_special)),
+            *framing,
+            CLASSIFIER,
+        ]
     return facts
 
 
-def _with_cache(steps: list[Part], cuts: Part | None = None, keeps_opening: bool = False) -> list[Part]:
+def _with_cache(steps: list[Part], scanned: Part | None = None, keeps_opening: bool = False) -> list[Part]:
     """The cache sits at a pattern's scanner, or else as early as exact cuts allow, or else at the end."""
     if any(step.kind == "CachedWords" for step in steps):
         return steps
-    if cuts is None:
+    if scanned is None:
         return [*steps, Part("CachedWords", None, False)]
-    return [Part("CachedWords", Part("CutScanner", CLASSIFIER, cuts), keeps_opening), *steps]
+    return [Part("CachedWords", Part("CutScanner", CLASSIFIER, scanned), keeps_opening), *steps]
 
 
-def _cuts(rules: list[CutRule]) -> Part | None:
-    used = list(enumerate(rules[:_MOST_RULES]))
-    flags = {1 << place: rule.before_chars for place, rule in used}
-    flags |= {16 << place: rule.after for place, rule in used}
-    return Part("Cuts", flag_table(flags)) if rules else None
+def _with_parts(step: Part, model: Model) -> list[Part]:
+    """A byte-level BPE needs none, since its pattern already makes short words."""
+    return [step] if step.kind == "ByteBpe" else [*filter(None, [parts_step(model)]), step]

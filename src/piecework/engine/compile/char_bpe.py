@@ -20,7 +20,6 @@ def char_bpe(model: MergeBpe | ScoreBpe) -> Part | None:
         tokens = [data.decode() for data in by_id(vocab)]
         last_pairs = merges.last_pairs(map(len, tokens), (vocab.get(char, NONE) for char in "".join(tokens)))
         merges = merges.pruned(last_pairs, _stand_ins(model))
-        words = words or list(last_pairs)
     tables = {
         affixes: _char_ids(vocab, *affixes)
         for affixes in {("", ""), (prefix, ""), ("", suffix), (prefix, suffix)}

@@ -31,7 +31,8 @@ def uncached(steps: list[Part]) -> list[Part]:
     return [
         Part("EachWord", step.arguments[0]) if step.kind == "CachedWords" else step
         for step in steps
-        if step.kind != "CachedWords" or getattr(step.arguments[0], "kind", "") == "PatternScanner"
+        if step.kind not in ("CachedWords", "CachedParts")
+        or getattr(step.arguments[0], "kind", "") == "PatternScanner"
     ]
 
 

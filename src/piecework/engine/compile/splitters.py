@@ -9,11 +9,12 @@ from piecework.engine.compile.normalizers import ANY_OPENING, ANY_TEXT, DOCUMENT
 from piecework.engine.compile.tables import class_table, lead_bytes
 from piecework.engine.parts import CLASSIFIER, Part
 from piecework.spec import patterns
-from piecework.spec.steps import Metaspace, PrefixSpace, Split, Splitter
+from piecework.spec.steps import Metaspace, PrefixSpace, Split, Splitter, SplitWhitespace
 from piecework.stages.char_classes import CharClass, char_classes
 from piecework.unicode.sets import CharSet
 
 _AFTER_SPACE, _AFTER_ANY, _BY_CASE = range(3)
+_WHITESPACE = CharSet.named("whitespace")
 
 
 class _Rules(NamedTuple):
@@ -40,6 +41,11 @@ def splitter_steps(steps: Sequence[Splitter], *, sees_start: bool) -> tuple[int,
 
     `sees_start` is whether the first splitter can tell natively that a text starts at the original's start.
     """
+    match steps:
+        case [SplitWhitespace(), Metaspace(marker, "always", True)] if marker not in _WHITESPACE:
+            # No space is left to replace, and a marker in front changes no boundary, so one pass finds them all.
+            classes = {CharClass.REMOVED: _WHITESPACE, CharClass.STARTS_WORD: CharSet.of(marker)}
+            return 0, [_class_split(classes), Part("Prefix", marker.encode(), True, ANY_TEXT)]
     parts: list[Part] = []
     for place in reversed(range(len(steps))):
         more = _steps(steps[place], first=place == 0, sees_start=sees_start)

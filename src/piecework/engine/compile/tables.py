@@ -11,6 +11,7 @@ from piecework.engine import _native
 from piecework.engine.parts import Assembler, Part
 from piecework.errors import LimitError
 from piecework.spec.models import MergeBpe, ScoreBpe, Unigram, WordLevel, WordPiece, byte_token
+from piecework.stages.cuts import CutRule
 from piecework.unicode.sets import CharSet
 
 NONE = _native.NONE
@@ -49,6 +50,14 @@ def byte_table(values: bytes | bytearray) -> Part:
 def class_table(classes: Iterable[tuple[unicode.Ranges, int]]) -> Part:
     """A byte for each character: that of the last ranges which hold it, or zero."""
     return byte_table(unicode.numbered(classes))
+
+
+def cuts(rules: Sequence[CutRule]) -> Part | None:
+    """The kernels take four rules at most."""
+    used = list(enumerate(rules[:4]))
+    flags = {1 << place: rule.before_chars for place, rule in used}
+    flags |= {16 << place: rule.after for place, rule in used}
+    return Part("Cuts", flag_table(flags)) if rules else None
 
 
 def flag_table(flags: Mapping[int, CharSet]) -> Part:

@@ -1,0 +1,65 @@
+// A method that tries something quicker first. For a line of text, entering a Python function with keyword
+// defaults costs a fifth of the whole call, so the attempt is made from here.
+#include "python/casters.hpp"
+
+#include <structmember.h>
+
+namespace piecework {
+namespace {
+
+struct ShortCut {
+  PyObject head;
+  vectorcallfunc call;
+  PyObject *method, *attribute, *dict;
+};
+
+PyObject* call(PyObject* callable, PyObject* const* arguments, size_t count, PyObject* keywords) {
+  const ShortCut& cut = *reinterpret_cast<ShortCut*>(callable);
+  if (PyVectorcall_NARGS(count) == 2 && !keywords) {
+    const nb::object quicker = nb::steal(PyObject_GetAttr(arguments[0], cut.attribute));
+    if (!quicker) return nullptr;
+    nb::object result = nb::steal(PyObject_CallOneArg(quicker.ptr(), arguments[1]));
+    if (!result.is_none()) return result.release().ptr();
+  }
+  return PyObject_Vectorcall(cut.method, arguments, count, keywords);
+}
+
+PyObject* bound_to(PyObject* self, PyObject* instance, PyObject*) {
+  return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
+}
+
+// Pickle then finds it by name, as it does a function.
+PyObject* reduce(PyObject* self, PyObject*) { return PyObject_GetAttrString(self, "__qualname__"); }
+
+}  // namespace
+
+void bind_short_cut(nb::module_& module) {
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(ShortCut, call), READONLY, nullptr},
+      {"__dictoffset__", T_PYSSIZET, offsetof(ShortCut, dict), READONLY, nullptr},
+      {}};
+  static PyGetSetDef properties[] = {
+      {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, nullptr, nullptr}, {}};
+  static PyMethodDef methods[] = {{"__reduce__", reduce, METH_NOARGS, nullptr}, {}};
+  static PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                                {Py_tp_descr_get, reinterpret_cast<void*>(bound_to)},
+                                {Py_tp_members, members},
+                                {Py_tp_getset, properties},
+                                {Py_tp_methods, methods},
+                                {}};
+  static PyType_Spec spec{"piecework.engine._native.ShortCut", sizeof(ShortCut), 0,
+                          Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR |
+                              Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                          slots};
+  static auto* const type = reinterpret_cast<PyTypeObject*>(owned(PyType_FromSpec(&spec)).release().ptr());
+
+  // What it makes is never freed, like the class that it joins.
+  module.def("short_cut", [](nb::callable method, nb::str attribute) {
+    PyObject* const made = owned(PyType_GenericAlloc(type, 0)).release().ptr();
+    ShortCut& cut = *reinterpret_cast<ShortCut*>(made);
+    cut.call = call, cut.method = method.release().ptr(), cut.attribute = attribute.release().ptr();
+    return nb::borrow(made);
+  });
+}
+
+}  // namespace piecework

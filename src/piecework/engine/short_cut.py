@@ -1,0 +1,20 @@
+"""A decorator that spares short calls the cost of entering a Python function."""
+
+from collections.abc import Callable
+from functools import update_wrapper
+from typing import Any, TypeVar, cast
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def short_cut(attribute: str) -> Callable[[Method], Method]:
+    """A call with one argument goes to the instance's `attribute` first, and to the method if that gives None."""
+
+    def decorate(method: Method) -> Method:
+        try:
+            from piecework.engine import _native
+        except ImportError:
+            return method
+        return cast(Method, update_wrapper(_native.short_cut(method, attribute), method))
+
+    return decorate
