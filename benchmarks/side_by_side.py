@@ -15,6 +15,9 @@ The references are slow: leave them out of --engines and their last result is re
 Memory is the whole process's peak. A library whose result differs from the reference's is marked
 DIFFERS and wins nothing (for mistral, the converted twin is the likely cause). The ratio is
 piecework's speed over that of the fastest correct peer: above 1 is ahead.
+
+--save FILE keeps each row in a JSON file, in place of an earlier row of the same work, vocabulary,
+corpus, --mb and --threads. chart.py draws from that file.
 """
 
 import argparse
@@ -45,6 +48,8 @@ VOCABS = {  # name: (file, reference library)
     "t5": ("t5-small/tokenizer.json", "tokenizers"),
     "xlm-r": ("xlm-roberta-base/tokenizer.json", "tokenizers"),
 }
+
+ROW_KEY = ("work", "vocab", "corpus", "mb", "threads")
 
 # Libraries differ on purpose in how they treat special tokens in text, so such documents are skipped.
 SPECIAL = re.compile(r"</?(s|unk|pad|mask)>|<\||\[(CLS|SEP|UNK|PAD|MASK|/?INST|unused|control)|\|\|\|")
@@ -143,8 +148,8 @@ def expected_digest(job: dict[str, Any], fresh: list[dict[str, Any]]) -> str:
     return saved.read_text()
 
 
-def compare(job: dict[str, Any], names: list[str], runs: int) -> float:
-    """Print one row and return piecework's ratio, 0 where it fails or is wrong."""
+def compare(job: dict[str, Any], names: list[str], runs: int) -> dict[str, Any]:
+    """Print one row and return it with the correct engines. The ratio is 0 if piecework is not one."""
     reference = VOCABS[job["vocab"]][1]
     if job["work"] == "decode":  # the reference goes first: it supplies the IDs
         names = [reference, *names]
@@ -157,21 +162,47 @@ def compare(job: dict[str, Any], names: list[str], runs: int) -> float:
             if len(found) == turn and not slow and (result := spawn(job | {"engine": name})):
                 found.append(result)
     expected = expected_digest(job, results.get(reference, []))
-    cells, correct = [], {}
+    unit, decimals = ("ms", 0) if job["work"] == "start" else ("MB/s", 1)
+    cells, correct, engines = [], {}, {}
     for name, found in results.items():
         if found:
             seconds = statistics.median(r["seconds"] for r in found)
             right = all(r["digest"] == expected for r in found)
-            figure = f"{found[0]['mb'] / seconds:.1f} MB/s" if found[0]["mb"] else f"{seconds * 1e3:.0f} ms"
-            cells.append(f"{name} {figure} ({found[0]['rss']:.0f} MB)" + ("" if right else " DIFFERS"))
+            figure, peak = seconds * 1e3 if unit == "ms" else found[0]["mb"] / seconds, found[0]["rss"]
+            cells.append(
+                f"{name} {figure:.{decimals}f} {unit} ({peak:.0f} MB)" + ("" if right else " DIFFERS")
+            )
             if right:
                 correct[name] = seconds
+                engines[name] = {"median": round(figure, 3), "peak_mb": round(peak)}
     ours = correct.pop("piecework", None)
     ratio = min(correct.values()) / ours if ours and correct else 0.0
     print(
         f"{job['work']} {job['vocab']} {job['corpus']}: {' | '.join(cells)} | ratio {ratio:.2f}", flush=True
     )
-    return ratio
+    row = {key: job[key] for key in ROW_KEY} | {"corpus": Path(job["corpus"]).name}
+    return row | {"unit": unit, "engines": engines, "ratio": ratio}
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    try:
+        rows = json.loads(path.read_bytes())
+        return [{key: row[key] for key in (*ROW_KEY, "unit", "engines", "ratio")} for row in rows]
+    except OSError as error:
+        sys.exit(f"cannot read {path}: {error.strerror}")
+    except (ValueError, KeyError, TypeError):
+        sys.exit(f"{path} was not written by side_by_side.py --save; name another file")
+
+
+def save_rows(path: Path, new: list[dict[str, Any]]) -> None:
+    old = read_rows(path) if path.exists() else []
+    rows = {tuple(row[key] for key in ROW_KEY): row for row in old + new}
+    draft = path.with_name(f"{path.name}.part")
+    try:
+        draft.write_text(json.dumps(list(rows.values()), indent=1) + "\n")
+        draft.replace(path)
+    except OSError as error:
+        sys.exit(f"cannot write {path}: {error.strerror}")
 
 
 def main() -> None:
@@ -182,17 +213,23 @@ def main() -> None:
     parser.add_argument("--vocab", default=",".join(VOCABS))
     parser.add_argument("--corpus", default="prose", help="prose, code, world or a .jsonl file")
     parser.add_argument("--engines", default=",".join(ENGINES))
-    parser.add_argument("--mb", type=float, default=32)
+    parser.add_argument("--mb", type=float, default=32.0)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--at-least", type=float, default=0, help="exit 1 if a ratio is lower")
+    parser.add_argument("--save", metavar="FILE", help="add the rows to this JSON file")
     args = parser.parse_args()
+    if args.save:  # a bad file stops the run before anything is timed
+        save_rows(Path(args.save), [])
     ratios = []
     for vocab in args.vocab.split(","):
         for corpus in args.corpus.split(","):
             with tempfile.TemporaryDirectory() as scratch:
                 job = vars(args) | {"vocab": vocab, "corpus": corpus, "scratch": scratch}
-                ratios.append(compare(job, args.engines.split(","), args.runs))
+                row = compare(job, args.engines.split(","), args.runs)
+            ratios.append(row["ratio"])
+            if args.save:
+                save_rows(Path(args.save), [row])
     print(f"lowest ratio {min(ratios):.2f}, median {statistics.median(ratios):.2f}")
     sys.exit(min(ratios) < args.at_least)
 
