@@ -15,6 +15,8 @@ nanobind_add_module(_native NOMINSIZE NOSTRIP ${sources})
 target_include_directories(_native PRIVATE native)
 target_link_libraries(_native PRIVATE Threads::Threads)
 target_compile_options(_native PRIVATE -Wall -Wextra)
+# On Arm, compilers fuse a multiplication and an addition, which rounds Unigram training's sums differently.
+target_compile_options(_native PRIVATE -ffp-contract=off)
 
 if(PIECEWORK_SANITIZE)
   target_compile_options(_native PRIVATE -fsanitize=${PIECEWORK_SANITIZE} -fno-sanitize-recover=all
