@@ -27,7 +27,7 @@ install = $1/bin/python $(PIP_INSTALL) --no-build-isolation \
 	--config-settings build-dir=build/$(notdir $(abspath $1)) --editable '$2'
 
 .DEFAULT_GOAL := help
-.PHONY: help demo lab test lint conformance sanitize bench clean
+.PHONY: help demo lab test lint conformance sanitize arm bench clean
 .NOTPARALLEL:
 .PRECIOUS: %/bin/python %/stamp-tools %/stamp-package
 
@@ -67,6 +67,10 @@ sanitize: $(VENV)/stamp-test ## Run the kernel tests under ASan and UBSan (GCC o
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1 PYTHONMALLOC=malloc \
 		$(SANITIZED)/venv/bin/python $(PYTEST) -p support.sanitized --capture=sys $(KERNEL_TESTS) $(ARGS)
+
+arm: $(VENV)/stamp-tools ## Cross-compile for 64-bit Arm and test the NEON kernel under qemu (Debian 12)
+	$(BIN)/python tools/arm.py -q $(KERNEL_TESTS) \
+		$(if $(TOKENIZERS),tests/conformance/test_rows.py --tokenizers=$(TOKENIZERS) --inputs=$(INPUTS)) $(ARGS)
 
 bench: $(PEERS)/stamp-peers ## Time Piecework beside its peers, and on long runs of one character
 	$(PEERS)/bin/python benchmarks/fetch_data.py
