@@ -1,5 +1,8 @@
 """The Tokenizer's calls, on every kernel: results, accepted forms of input, and errors."""
 
+import inspect
+import pickle
+
 import numpy as np
 import pytest
 from support import small
@@ -191,3 +194,22 @@ def test_blocks_with_no_cut_are_refused_past_the_limit(tok):
 def test_the_end_of_document_token(tok):
     assert (piecework.load("byt5").eos_id, piecework.load("bytes").eos_id) == (1, None)
     assert tok.eos_id == tok.token_to_id("</s>")
+
+
+def test_encode_acts_like_any_method(tok):
+    assert list(inspect.signature(tok.encode).parameters) == ["text", "pair", "add_special", "parse_special"]
+    assert tok.encode.__doc__.startswith("The IDs of")
+    expected = tok.encode(text="a cat")
+    assert pickle.loads(pickle.dumps(tok.encode))("a cat") == expected
+    assert pickle.loads(pickle.dumps(type(tok).encode))(tok, "a cat") == expected
+    with pytest.raises(TypeError, match="positional"):
+        tok.encode("a", "b")
+
+
+def test_every_width_of_character_is_read_at_every_place(kernel):
+    tok = piecework.load("bytes")
+    edges = "\x7f\x80\xff\u07ff\u0800\ud7ff\ue000\uffff\U00010000\U0010ffff"
+    for filler in "aéя漢😀":
+        texts = [filler * at + edge + filler * (40 - at) for edge in edges for at in range(34)]
+        assert tok.encode_batch(texts).tolist() == [list(text.encode()) for text in texts]
+    assert bytes(tok.encode("漢" * 15 + "\ud83d\ude00\udc00" + "漢" * 20)).decode().strip("漢") == "😀\ufffd"

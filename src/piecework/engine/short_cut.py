@@ -8,7 +8,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def short_cut(attribute: str) -> Callable[[Method], Method]:
-    """A call with one argument goes to the instance's `attribute` first, and to the method if that gives None."""
+    """A call with one argument tries the instance's `attribute`, and the method if that gives None."""
 
     def decorate(method: Method) -> Method:
         try:

@@ -43,7 +43,7 @@ def splitter_steps(steps: Sequence[Splitter], *, sees_start: bool) -> tuple[int,
     """
     match steps:
         case [SplitWhitespace(), Metaspace(marker, "always", True)] if marker not in _WHITESPACE:
-            # No space is left to replace, and a marker in front changes no boundary, so one pass finds them all.
+            # No space is left to replace, and a marker in front changes no boundary, so one pass will do.
             classes = {CharClass.REMOVED: _WHITESPACE, CharClass.STARTS_WORD: CharSet.of(marker)}
             return 0, [_class_split(classes), Part("Prefix", marker.encode(), True, ANY_TEXT)]
     parts: list[Part] = []
