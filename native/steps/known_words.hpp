@@ -49,12 +49,12 @@ class KnownWords {
   static u32 hash_of(Key key) { return mix(key.low, key.high) >> 32; }
 
   static constexpr size_t bytes_for(size_t capacity) {
-    return capacity * (sizeof(Entry) + kArenaPerEntry * sizeof(u32));
+    return capacity * sizeof(Entry) + arena_size(capacity) * sizeof(u32);
   }
 
   // The capacity is a power of two.
   explicit KnownWords(size_t capacity)
-      : entries_(capacity + kProbes), arena_(capacity * kArenaPerEntry), mask_(capacity - 2) {}
+      : entries_(capacity + kProbes), arena_(arena_size(capacity)), mask_(capacity - 2) {}
 
   size_t capacity() const { return mask_ + 2; }
 
@@ -89,9 +89,13 @@ class KnownWords {
   void inherit(const KnownWords& old);
 
  private:
-  static constexpr size_t kProbes = 8, kArenaPerEntry = 4;
+  static constexpr size_t kProbes = 8;
   static constexpr u64 kBeingWritten = 1;  // no key has a top byte of zero
 
+  // Roomy at first, for scripts whose words are all long. Pages that are never touched cost nothing.
+  static constexpr size_t arena_size(size_t capacity) {
+    return 4 * capacity + 12 * std::min<size_t>(capacity, 1 << 19);
+  }
   static size_t arena_needed(const Word& word);
   Entry* claim(Key key, u32 hash);
 
