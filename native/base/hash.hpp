@@ -11,10 +11,8 @@ inline u64 high_product(u64 a, u64 b) {
   return static_cast<u64>(static_cast<unsigned __int128>(a) * b >> 64);
 }
 
-inline u64 mix(u64 a, u64 b) {
-  const auto product = static_cast<unsigned __int128>(a ^ kOdd1) * (b ^ kOdd2);
-  return static_cast<u64>(product >> 64) ^ static_cast<u64>(product);
-}
+// The two halves of one product. Asked for as one number, they would pass through memory under GCC.
+inline u64 mix(u64 a, u64 b) { return high_product(a ^ kOdd1, b ^ kOdd2) ^ (a ^ kOdd1) * (b ^ kOdd2); }
 
 // Up to 16 bytes in two words, zero past the end.
 struct Sixteen {

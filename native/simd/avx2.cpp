@@ -53,10 +53,15 @@ AVX2 u64 members(const u8* at, const ByteSet& set) {
   return mask_of(in_set(block.low, set), in_set(block.high, set));
 }
 
+AVX2 void members_of_each(const u8* at, std::span<const ByteSet> sets, u64* masks) {
+  const Block block = read(at);
+  for (const ByteSet& set : sets) *masks++ = mask_of(in_set(block.low, set), in_set(block.high, set));
+}
+
 }  // namespace
 
 const Classifier* avx2_classifier() {
-  static const Classifier classifier{"avx2", classify, members, true, avx2_write_utf8};
+  static const Classifier classifier{"avx2", classify, members, members_of_each, true, avx2_write_utf8};
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? &classifier : nullptr;
 }
 

@@ -1,5 +1,5 @@
 // All that depends on the instruction set: sorting 64 bytes into masks, in which bit i stands for byte i, and
-// a quicker way to UTF-8. Bounds: `classify` and `members` read exactly 64 bytes.
+// a quicker way to UTF-8. Bounds: a block is exactly 64 bytes.
 #pragma once
 
 #include <vector>
@@ -55,6 +55,7 @@ struct Classifier {
   const char* name;
   void (*classify)(const u8* block, ByteMasks& masks);
   u64 (*members)(const u8* block, const ByteSet& set);
+  void (*members_of_each)(const u8* block, std::span<const ByteSet> sets, u64* masks);
   bool bit_instructions = false;  // the processor has those that `with_bit_instructions` uses
   Utf8Writer write_utf8 = nullptr;
 };

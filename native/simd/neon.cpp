@@ -34,10 +34,14 @@ u64 members(const u8* at, const ByteSet& set) {
   });
 }
 
+void members_of_each(const u8* block, std::span<const ByteSet> sets, u64* masks) {
+  for (const ByteSet& set : sets) *masks++ = members(block, set);
+}
+
 }  // namespace
 
 const Classifier* neon_classifier() {
-  static const Classifier classifier{"neon", classify, members};
+  static const Classifier classifier{"neon", classify, members, members_of_each};
   return &classifier;
 }
 

@@ -28,10 +28,14 @@ u64 members(const u8* block, const ByteSet& set) {
   return mask;
 }
 
+void members_of_each(const u8* block, std::span<const ByteSet> sets, u64* masks) {
+  for (const ByteSet& set : sets) *masks++ = members(block, set);
+}
+
 }  // namespace
 
 const Classifier* portable_classifier() {
-  static const Classifier classifier{"portable", classify, members};
+  static const Classifier classifier{"portable", classify, members, members_of_each};
   return &classifier;
 }
 

@@ -5,28 +5,34 @@ namespace {
 
 using Key = KnownWords::Key;
 
-// A few hundred words, in two flat loops: the first starts every memory fetch, and the second collects them.
-// They stay out of line, because among the code for misses the compiler runs out of registers.
+// A few hundred words, in two flat loops: the first makes their keys, and the second looks them up. They stay
+// out of line, because among the code for misses the compiler runs out of registers.
+// A small table of each thread's recent words, in front of the shared one, measured slower.
 struct Round {
+  static constexpr size_t kAhead = 32;  // how many words early an entry is fetched
+
   u32 bounds[1 + Scanner::kMostEnds];  // word i runs from bounds[i] to bounds[i + 1]
   Key keys[Scanner::kMostEnds];
-  u32 hashes[Scanner::kMostEnds];
+  u32 hashes[Scanner::kMostEnds + kAhead];
 
   [[gnu::noinline]] void make_keys(const u8* text, size_t count, KnownWords::View cache) {
     for (size_t word = 0; word < count; ++word) {
       const Key key = KnownWords::key_of({text + bounds[word], bounds[word + 1] - bounds[word]});
-      const u32 hash = KnownWords::hash_of(key);
-      __builtin_prefetch(cache.home(hash));
       keys[word] = key;
-      hashes[word] = hash;
+      hashes[word] = KnownWords::hash_of(key);
+      if (word < kAhead) __builtin_prefetch(cache.home(hashes[word]));
     }
+    std::fill_n(hashes + count, kAhead, hashes[0]);
   }
 
   // Stops at the first word that is not at home with its IDs inline, and returns its number.
   [[gnu::noinline]] size_t emit_hits(size_t word, size_t count, KnownWords::View cache,
                                      Buffer<u32>& ids) const {
     u32* out = ids.room((count - word) * KnownWords::kMostInlineIds);
-    while (word < count && cache.write_if_at_home(keys[word], hashes[word], out)) ++word;
+    for (; word < count; ++word) {
+      __builtin_prefetch(cache.home(hashes[word + kAhead]));
+      if (!cache.write_if_at_home(keys[word], hashes[word], out)) break;
+    }
     ids.end_at(out);
     return word;
   }

@@ -6,23 +6,23 @@ namespace piecework {
 
 CutScanner::CutScanner(Classifier classifier, Cuts cuts) : classifier_(classifier), cuts_(std::move(cuts)) {
   for (u8 bit = 1; bit < 16; bit *= 2) {
-    Rule rule;
+    ByteSet after, before;
     u8 seen = 0;
     for (u8 point = 0; point < 128; ++point) {
-      if (cuts_.rules(point) & bit) rule.after.add(point);
-      if (cuts_.rules(point) & bit << 4) rule.before.add(point);
+      if (cuts_.rules(point) & bit) after.add(point);
+      if (cuts_.rules(point) & bit << 4) before.add(point);
       seen |= cuts_.rules(point);
     }
-    if (seen & bit && seen & bit << 4) rules_.push_back(rule);
+    if (seen & bit && seen & bit << 4) sets_.insert(sets_.end(), {after, before});
   }
-  spaces_.add(' ');
+  sets_[kSpaces].add(' ');
   for (u8 point = 0; point < 128; ++point) ascii_rules_[point] = cuts_.rules(point);
-  for (int byte = 0xC0; byte < 0x100; ++byte) leads_.add(byte), continuations_.add(byte - 0x40);
-  for (int byte = 0xF0; byte < 0x100; ++byte) following_leads_.add(byte);
+  for (int byte = 0xC0; byte < 0x100; ++byte) sets_[kLeads].add(byte), sets_[kContinuations].add(byte - 0x40);
+  for (int byte = 0xF0; byte < 0x100; ++byte) sets_[kFollowingLeads].add(byte);
   for (u32 block = 0x80; block < 0x10000; block += 64) {
     u8 seen = 0, lead[4];
     for (u32 point = block; point < block + 64; ++point) seen |= cuts_.rules(point);
-    if (seen >> 4) write_char(lead, block), following_leads_.add(lead[0]);
+    if (seen >> 4) write_char(lead, block), sets_[kFollowingLeads].add(lead[0]);
   }
 }
 
@@ -33,20 +33,21 @@ inline size_t CutScanner::scan_windows(Text text, u32 from, u32* const ends) con
     const bool is_last = text.size() - from <= 64;
     const size_t last = is_last ? text.size() - from - 1 : previous_char(window + 60, window + 64) - window;
     u64 cuts = 0, may_follow = 0;  // the second is of characters that some rule allows a cut before
-    for (const Rule& rule : rules_) {
-      const u64 before = classifier_.members(window, rule.before);
-      cuts |= classifier_.members(window, rule.after) << 1 & before;
-      may_follow |= before;
+    u64 masks[kMostSets];
+    classifier_.members_of_each(window, sets_, masks);
+    for (size_t rule = kRules; rule < sets_.size(); rule += 2) {
+      cuts |= masks[rule] << 1 & masks[rule + 1];
+      may_follow |= masks[rule + 1];
     }
-    const u64 spaces = classifier_.members(window, spaces_);
+    const u64 spaces = masks[kSpaces];
     cuts &= ~(spaces & spaces << 1 & spaces >> 1);
 
     // Beside a character that is not ASCII, the table decides, unless the first bytes rule out a cut.
     const u64 inside = low_bits(last + 1);
-    u64 leads = classifier_.members(window, leads_) & inside;
+    u64 leads = masks[kLeads] & inside;
     if (leads) {
-      may_follow |= classifier_.members(window, following_leads_);
-      const u64 continuation = classifier_.members(window, continuations_);
+      may_follow |= masks[kFollowingLeads];
+      const u64 continuation = masks[kContinuations];
       for (u64 back = may_follow, bytes = 0; bytes < 4; ++bytes, back &= continuation)
         may_follow |= back >>= 1;
       leads &= may_follow;

@@ -46,18 +46,15 @@ class CutScanner final : public Scanner {
   size_t scan(Text text, u32 from, u32* ends) const override;
 
  private:
-  // The ASCII characters that a rule allows a cut after, and before.
-  struct Rule {
-    ByteSet after, before;
-  };
+  // Places in `sets_`. Following leads are of the characters that some rule may allow a cut before. From
+  // kRules on, each rule has the ASCII characters that it allows a cut after, and then before.
+  enum : size_t { kSpaces, kLeads, kFollowingLeads, kContinuations, kRules, kMostSets = kRules + 8 };
 
   size_t scan_windows(Text text, u32 from, u32* ends) const;
 
   Classifier classifier_;
   Cuts cuts_;
-  std::vector<Rule> rules_;
-  ByteSet spaces_, leads_, continuations_;
-  ByteSet following_leads_;   // of the characters that some rule may allow a cut before
+  std::vector<ByteSet> sets_ = std::vector<ByteSet>(kRules);
   u8 ascii_rules_[256] = {};  // zero for other bytes
 };
 
