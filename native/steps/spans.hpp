@@ -13,7 +13,7 @@ namespace piecework {
 
 class Spans final : public Step {
  public:
-  enum Blank : u8 { kWhitespace = 1, kSpelledSpace = 2 };
+  static constexpr u8 kWhitespace = 1;  // in `blanks`; any other value but zero is a blank only in a spelling
   enum Trim : u8 { kTrim, kTrimButPrefixSpace };
 
   // By ID, `covered` has the bytes of a word that a token takes up, and `spellings` its name in the
