@@ -10,13 +10,32 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from piecework.engine.base import Counts, Engine, Summary
-from piecework.engine.kernel import kernel_name, usable_kernels
+from piecework.engine.kernel import (
+    kernel_name,
+    note_slow_path,
+    require_kernels,
+    slow_path,
+    tell_slow_path_to,
+    usable_kernels,
+)
 from piecework.files import read_bytes
 
 if TYPE_CHECKING:
     from piecework.spec import Spec
 
-__all__ = ["Counts", "Engine", "Summary", "from_files", "from_spec", "kernel_name", "usable_kernels"]
+__all__ = [
+    "Counts",
+    "Engine",
+    "Summary",
+    "from_files",
+    "from_spec",
+    "kernel_name",
+    "note_slow_path",
+    "require_kernels",
+    "slow_path",
+    "tell_slow_path_to",
+    "usable_kernels",
+]
 
 Reader = Callable[[list[bytes]], "tuple[Spec, str]"]
 """From the contents of files to their Spec and the name of their format."""
@@ -26,6 +45,7 @@ def from_spec(spec: Spec, format: str, *, deferred: bool = False) -> Engine:
     """With `deferred`, the tables are compiled at their first use, which saving is not."""
     kernel = kernel_name()
     if kernel == "python":
+        note_slow_path()
         return Engine(Summary.of(spec, format), spec)
     from piecework.engine.compile import compile_image
     from piecework.engine.image import Image

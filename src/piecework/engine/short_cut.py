@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
+from piecework.engine.kernel import why_missing
+
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -11,10 +13,10 @@ def short_cut(attribute: str) -> Callable[[Method], Method]:
     """A call with one argument tries the instance's `attribute`, and the method if that gives None."""
 
     def decorate(method: Method) -> Method:
-        try:
-            from piecework.engine import _native
-        except ImportError:
+        if why_missing():
             return method
+        from piecework.engine import _native
+
         return cast(Method, update_wrapper(_native.short_cut(method, attribute), method))
 
     return decorate

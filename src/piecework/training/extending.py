@@ -85,6 +85,7 @@ def extend(
     The change on old text is measured on `old_files` and `old_texts`, or else on a small built-in sample.
     See docs/extending.md.
     """
+    engine.require_kernels("extending a tokenizer")
     continuation = Continuation(spec_of(tokenizer))
     most = _tokens_to_add(tokenizer.vocab_size, add, vocab_size)
     least = whole("min_frequency", min_frequency, least=0) or 1

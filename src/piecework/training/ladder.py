@@ -6,10 +6,12 @@ import warnings
 from dataclasses import replace
 
 from piecework import engine
+from piecework.engine import kernel
 from piecework.results import Merge
 from piecework.spec.alphabet import unspell
 from piecework.spec.models import MergeBpe
 from piecework.tokenizer import Tokenizer
+from piecework.training import textbook
 from piecework.training.options import ALGORITHMS, whole
 from piecework.training.run import TrainingWarning, train
 from piecework.training.sources import Progress
@@ -75,6 +77,8 @@ class Ladder:
 
 
 def _train(corpus: str, algorithm: str, size: int, rivals: int, progress: Progress | None) -> Tokenizer:
+    if kernel.why_missing():
+        return textbook.train(corpus, algorithm, size, rivals, progress)
     # `training.warnings` has them. `catch_warnings` would not be safe across threads.
     warnings.filterwarnings("ignore", category=TrainingWarning, module=__name__)
     return train(

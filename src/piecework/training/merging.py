@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from piecework.engine import _native
-from piecework.engine.compile.models import model_step
 from piecework.errors import UnsupportedError
 from piecework.garbage import collected_later
 from piecework.results import Merge, Pair
 from piecework.spec.models import Model
-from piecework.training.counting import Words, assembler
+from piecework.training.counting import Words
 from piecework.training.sources import Progress
 
 
@@ -34,6 +32,10 @@ def learn_merges(
     `tokens` spells each ID that is taken, and no new token is spelled like one of them. `lengths` has what
     each adds towards `longest`, or zero if it must never merge.
     """
+    from piecework.engine import _native
+    from piecework.engine.compile.models import model_step
+    from piecework.training.counter import assembler
+
     if (part := model_step(start, on_bytes)) is None:
         raise UnsupportedError(
             "this tokenizer's model has no kernel, so it cannot be trained; start a new one"

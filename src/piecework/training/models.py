@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -37,10 +38,14 @@ def merged_model(words: Words, options: Options, progress: Progress) -> tuple[Mo
             progress=progress,
         )
     )
+    return with_merges(start, merges, options), merges
+
+
+def with_merges(start: MergeBpe, merges: Sequence[Merge], options: Options) -> Model:
     vocab = {**start.vocab, **{merge.token: merge.id for merge in merges}}
     if options.algorithm == "wordpiece":
-        return WordPiece(vocab, start.unknown), merges
-    return replace(start, vocab=vocab, merges=tuple((merge.left, merge.right) for merge in merges)), merges
+        return WordPiece(vocab, start.unknown)
+    return replace(start, vocab=vocab, merges=tuple((merge.left, merge.right) for merge in merges))
 
 
 def characters(words: Words, options: Options) -> MergeBpe:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from heapq import nsmallest
 from itertools import pairwise
 
-from piecework.results import Merge
+from piecework.results import Merge, Pair
 
 Word = tuple[str, ...]
 
@@ -19,6 +20,7 @@ def learn_merges(
     min_frequency: int = 1,
     longest: int | None = None,
     prefix: str = "",
+    rivals: int = 0,
 ) -> Iterator[Merge]:
     """Merge the most frequent pair of neighbours, again and again. A tie goes to the lowest IDs.
 
@@ -41,11 +43,14 @@ def learn_merges(
         ]
         if not allowed:
             return
-        left, right = min(allowed, key=lambda pair: (-counts[pair], ids[pair[0]], ids[pair[1]]))
+        (left, right), *others = nsmallest(
+            1 + rivals, allowed, key=lambda pair: (-counts[pair], ids[pair[0]], ids[pair[1]])
+        )
         token = left + right.removeprefix(prefix)
         ids[token], lengths[token] = len(ids), lengths[left] + lengths[right]
         words = {_merged(word, left, right, token): count for word, count in words.items()}
-        yield Merge(rank, left, right, token, ids[token], counts[left, right], ())
+        next_best = tuple(Pair(*pair, counts[pair]) for pair in others)
+        yield Merge(rank, left, right, token, ids[token], counts[left, right], next_best)
 
 
 def _merged(word: Word, left: str, right: str, token: str) -> Word:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Unpack
 
 from piecework import engine
-from piecework.engine import _native
 from piecework.engine.packed import bytes_in
 from piecework.files import StrPath
 from piecework.results import Merge, Training
@@ -56,6 +55,7 @@ def train(
     >>> [piece.token for piece in tok.pieces("aaabdaaabac")]
     ['aaab', 'd', 'aaab', 'a', 'c']
     """
+    engine.require_kernels("training")
     options = checked(
         algorithm,
         vocab_size,
@@ -85,7 +85,7 @@ def train(
     runner = engine.from_spec(steps.spec_around(model, options), "trained", deferred=True)
     measured = text.held_out or text.opening
     tokens = int(runner.count_batch(measured, False, False, options.threads).sum()) if measured else 0
-    problems = (*_shortfall(options, len(model.vocab)), *dropped_words(dropped_share, max_memory))
+    problems = (*shortfall(options, len(model.vocab)), *dropped_words(dropped_share, max_memory))
     for problem in problems:
         warnings.warn(problem, TrainingWarning, stacklevel=2)
     account = Training(
@@ -116,6 +116,8 @@ def dropped_words(share: float, max_memory: int | str) -> Iterator[str]:
 
 
 def _count(text: Text, options: Options, room: int) -> Words:
+    from piecework.engine import _native
+
     cost = {"unigram": memory.LATTICES, "word": memory.LISTING, "char": memory.LISTING}
     longest = {"unigram": _native.training.LONGEST_LATTICE, "char": 4}
     return count_words(
@@ -125,7 +127,7 @@ def _count(text: Text, options: Options, room: int) -> Words:
         threads=options.threads,
         room=room,
         cost=cost.get(options.algorithm, memory.MERGING),
-        longest=longest.get(options.algorithm, _native.training.LONGEST_WORD),
+        longest=longest.get(options.algorithm),
     )
 
 
@@ -143,7 +145,7 @@ def _learn(words: Words, options: Options, room: int, progress: Progress) -> tup
             return models.merged_model(words, options, progress)
 
 
-def _shortfall(options: Options, size: int) -> Iterator[str]:
+def shortfall(options: Options, size: int) -> Iterator[str]:
     """For `char` the size is only a limit."""
     if size < options.vocab_size and options.algorithm != "char":
         yield (

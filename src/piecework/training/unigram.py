@@ -17,7 +17,8 @@ from piecework.engine.compile.tables import class_table, strings, trie
 from piecework.formats.tokenizer_json.models import UNKNOWN_PENALTY
 from piecework.spec.models import Unigram
 from piecework.training import alphabet
-from piecework.training.counting import Words, assembler
+from piecework.training.counter import assembler
+from piecework.training.counting import Words
 from piecework.training.options import Options
 from piecework.training.sources import Progress
 from piecework.unicode import ranges_of
