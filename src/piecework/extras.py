@@ -1,11 +1,20 @@
-"""Optional dependencies: a missing one is a single line that names the install command."""
+"""Optional dependencies: a missing one is a single line that names the install command.
+
+Piecework is on no package index, so that command names the place that this copy was installed from.
+"""
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from piecework.errors import UnsupportedError
+
+_PACKAGES = {"google": "protobuf", "markdown_it": "markdown-it-py", "Stemmer": "pystemmer"}
+"""Those that are not named as their modules are."""
 
 
 @contextmanager
@@ -14,7 +23,37 @@ def needs(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        package = (error.name or extra).partition(".")[0]
-        raise UnsupportedError(
-            f"{purpose} needs {package}, which is not installed; run `pip install 'piecework[{extra}]'`"
-        ) from error
+        module = (error.name or "").partition(".")[0]
+        package = _PACKAGES.get(module, module) or f"the {extra} extra"
+        reason = " ".join(str(error).split())
+        state = "is not installed" if isinstance(error, ModuleNotFoundError) else f"does not load ({reason})"
+        raise UnsupportedError(f"{purpose} needs {package}, which {state}; {remedy(extra)}") from error
+
+
+def remedy(extra: str) -> str:
+    """How to add an extra to the environment that is running, whichever `pip` is on the path."""
+    import json
+    import shlex
+    from importlib import metadata
+
+    try:
+        installed = metadata.distribution("piecework")
+        requirement = _requirement(extra, json.loads(installed.read_text("direct_url.json") or ""))
+    except (metadata.PackageNotFoundError, OSError, ValueError, KeyError):
+        return f"run `pip install '.[{extra}]'` in Piecework's source folder"
+    if (installed.read_text("INSTALLER") or "").strip() == "uv":  # its environments have no pip
+        return f"run `{shlex.join(['uv', 'pip', 'install', '--python', sys.executable, *requirement])}`"
+    return f"run `{shlex.join([sys.executable, '-m', 'pip', 'install', *requirement])}`"
+
+
+def _requirement(extra: str, origin: dict[str, Any]) -> list[str]:
+    """`origin` is the installer's record, as in PEP 610. Raises OSError if that file or folder is gone."""
+    from urllib.parse import unquote, urlsplit
+
+    url, within = origin["url"], origin.get("subdirectory")
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    elif url.startswith("file:") and not within:
+        os.stat(path := unquote(urlsplit(url).path))
+        return ["-e"] * origin.get("dir_info", {}).get("editable", False) + [f"{path}[{extra}]"]
+    return [f"piecework[{extra}] @ {url}" + (f"#subdirectory={within}" if within else "")]

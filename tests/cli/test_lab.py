@@ -63,4 +63,4 @@ def test_a_missing_extra_is_one_line(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     result = run("lab")
     assert (result.status, result.err.count("\n")) == (1, 1)
-    assert "pip install 'piecework[lab]'" in result.err
+    assert "[lab]" in result.err

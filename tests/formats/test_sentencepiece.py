@@ -15,6 +15,7 @@ from support.references import SentencePiece, repaired, sentencepiece_message
 
 import piecework
 from piecework.errors import FormatError, PieceworkError, UnsupportedError
+from piecework.extras import remedy
 from piecework.formats.detect import read_files
 from piecework.formats.source import File
 from piecework.spec import Roles
@@ -183,5 +184,5 @@ def run_without(module, path):
 def test_it_needs_protobuf_but_not_sentencepiece(tmp_path):
     (tmp_path / "model").write_bytes(tiny().SerializeToString())
     (line,) = run_without("google.protobuf", tmp_path / "model").stderr.splitlines()
-    assert "pip install 'piecework[sentencepiece]'" in line
+    assert f"needs protobuf, which is not installed; {remedy('sentencepiece')}" in line
     assert run_without("sentencepiece", tmp_path / "model").stdout.split() == ["1", "4"]

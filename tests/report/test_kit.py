@@ -48,7 +48,7 @@ def test_without_matplotlib_the_tables_remain(monkeypatch):
     notes = []
     page = report_html(REPORT, notes.append)
     assert "<table>" in page
-    assert "piecework[charts]" in page
+    assert "[charts]" in page
     assert len(notes) == 1
 
 

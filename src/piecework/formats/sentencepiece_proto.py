@@ -8,7 +8,7 @@ that a value we do not know is seen and not replaced by the default.
 from functools import cache
 from typing import Any
 
-from piecework.errors import UnsupportedError
+from piecework.extras import needs
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
 """A piece's `type`. GGUF numbers them alike."""
@@ -52,13 +52,8 @@ _MESSAGES: dict[str, dict[str, tuple[int, str, str | None]]] = {
 @cache
 def model_class() -> Any:
     """The class of a whole file. Its fields have SentencePiece's own names."""
-    try:
+    with needs("sentencepiece", "a SentencePiece file"):
         from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-    except ImportError as error:
-        raise UnsupportedError(
-            "SentencePiece files need protobuf, which is not installed; "
-            "run `pip install 'piecework[sentencepiece]'`"
-        ) from error
 
     file = descriptor_pb2.FileDescriptorProto(name="piecework.proto", package="piecework")
     for message_name, fields in _MESSAGES.items():
