@@ -2,15 +2,20 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import constants
-from support.tiny_files import PAIR, RANKS, TOKENIZER_JSON, write_files
+from support.tiny_files import PAIR, RANKS, TOKENIZER_JSON
 
 import piecework
 from piecework import catalog
+from piecework.catalog import hub_client
 from piecework.errors import DownloadError, FileAccessError, FormatError, InputError, NotFoundError
 
 REPO = "acme/model"
 MAIN_FILE = f"/{REPO}/resolve/main/tokenizer.json"
 COMMIT = "c0" * 20
+
+
+def saying(message):
+    return {"X-Error-Message": message}
 
 
 def contents(source):
@@ -76,28 +81,78 @@ def test_the_token_goes_to_the_hub_but_not_to_its_file_store(hub, openai_host):
     assert "Authorization" not in openai_host.headers[0]
 
 
-def test_the_cache_of_huggingface_hub_is_used(hub, tmp_path):
-    files = {"refs/main": COMMIT.encode(), f"snapshots/{COMMIT}/tokenizer.json": TOKENIZER_JSON}
-    write_files(tmp_path / "huggingface/models--acme--model", files)
-    assert (
-        contents(catalog.locate(REPO)) == contents(catalog.locate(REPO, revision=COMMIT)) == [TOKENIZER_JSON]
-    )
+def test_the_token_follows_a_mirror_back_to_the_hub(hub, openai_host, monkeypatch):
+    monkeypatch.setattr(hub_client, "_HUB_ORIGINS", (openai_host.url,))
+    hub.publish(REPO, {"README.md": b""})
+    openai_host.files[MAIN_FILE] = TOKENIZER_JSON
+    hub.answers[MAIN_FILE] = (308, {"Location": openai_host.url + MAIN_FILE}, b"")
+    assert contents(catalog.locate(REPO)) == [TOKENIZER_JSON]
+    assert openai_host.headers[0]["Authorization"] == "Bearer hf_made_up"
+
+
+def test_a_file_store_that_lacks_a_file_is_a_failure(hub, openai_host, cached_files):
+    hub.publish(REPO, PAIR)
+    hub.answers[MAIN_FILE] = (302, {"Location": f"{openai_host.url}/blob"}, b"")
+    with pytest.raises(DownloadError, match="HTTP 404"):
+        catalog.locate(REPO)
+    assert cached_files() == []
+    openai_host.answers["/blob"] = (404, {"X-Error-Code": "EntryNotFound"}, b"")
+    assert contents(catalog.locate(REPO)) == list(PAIR.values())
+
+
+def test_a_mirror_may_send_no_error_codes(hub, monkeypatch):
+    hub.publish(REPO, PAIR)
+    monkeypatch.setattr(hub, "refusal", lambda _: (404, {}, b""))
+    assert contents(catalog.locate(REPO)) == list(PAIR.values())
+
+
+def test_endless_redirects_end(hub):
+    hub.answers[MAIN_FILE] = (307, {"Location": MAIN_FILE}, b"")
+    with pytest.raises(DownloadError, match="HTTP 307"):
+        catalog.locate(REPO)
+
+
+def test_all_files_come_from_one_commit(hub):
+    hub.publish(REPO, {"README.md": b""})
+    hub.publish(REPO, PAIR, COMMIT)
+    main = f"/{REPO}/resolve/main/"
+    redirect = {"X-Repo-Commit": COMMIT, "Location": f"/{REPO}/resolve/{COMMIT}/vocab.json"}
+    hub.answers[main + "vocab.json"] = (307, redirect, b"")
+    hub.answers[main + "merges.txt"] = (200, {"X-Repo-Commit": "d1" * 20}, b"#version: 0.2\n")
+    hub.answers[main + "added_tokens.json"] = (200, {"X-Repo-Commit": "d1" * 20}, b"{}")
+    assert contents(catalog.locate(REPO)) == list(PAIR.values())
+
+
+@pytest.mark.parametrize("token", ["hf_secret\x7f\x0b1", "hf_secret…"])
+def test_a_token_that_cannot_be_sent_is_not_shown(hub, monkeypatch, token):
+    monkeypatch.setenv("HF_TOKEN", token)
+    with pytest.raises(DownloadError, match="with your token for the hub") as failure:
+        catalog.locate(REPO)
+    assert "secret" not in str(failure.value)
     assert hub.requests == []
 
 
-def test_its_lesser_files_count_only_if_the_better_do_not_exist(tmp_path):
-    folder = write_files(tmp_path / "huggingface/models--acme--model", {"refs/main": COMMIT.encode()})
-    write_files(folder / "snapshots" / COMMIT, PAIR)
-    with pytest.raises(DownloadError, match="has not been fetched"):
-        catalog.locate(REPO, offline=True)
-    write_files(folder / ".no_exist" / COMMIT, {"tokenizer.json": b""})
-    assert contents(catalog.locate(REPO, offline=True)) == list(PAIR.values())
+def test_an_unreadable_token_is_not_blamed_on_the_connection(monkeypatch, tmp_path):
+    monkeypatch.delenv("HF_TOKEN")
+    monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path))
+    with pytest.raises(DownloadError, match=r"with your token for the hub \(Is a directory\); run `hf auth"):
+        catalog.locate(REPO)
 
 
 @pytest.mark.parametrize(
     ("answer", "error", "message"),
     [
         ((401, {"X-Error-Code": "GatedRepo"}, b""), DownloadError, "is gated; accept its terms at http"),
+        ((403, {"X-Error-Code": "GatedRepo"}, b""), DownloadError, "is gated; .* wait for any approval$"),
+        ((403, saying("Access to this resource is disabled."), b""), DownloadError, "has been disabled"),
+        ((403, saying("Enable gated\x1b repos"), b""), DownloadError, r"403: 'Enable gated\\x1b repos'"),
+        ((401, saying("Invalid credentials in Authorization header"), b""), DownloadError, "has expired"),
+        ((402, {"X-Error-Code": "EgressLimitReached"}, b""), DownloadError, "has used up its downloads"),
+        ((429, {"RateLimit": '"resolvers";r=0;t=55'}, b""), DownloadError, "try again in 55 seconds$"),
+        ((429, {"RateLimit": '"api";r=9;t=55', "Retry-After": 7}, b""), DownloadError, "in 7 seconds$"),
+        ((429, {}, b""), DownloadError, "too many requests, so try again later$"),
+        ((300, {}, TOKENIZER_JSON), DownloadError, "HTTP 300"),
+        ((206, {}, TOKENIZER_JSON), DownloadError, "HTTP 206"),
         ((401, {"X-Error-Code": "RepoNotFound"}, b""), NotFoundError, "nor a repository on the hub"),
         ((404, {"X-Error-Code": "RevisionNotFound"}, b""), NotFoundError, "has no revision 'main'"),
         ((403, {}, b"no"), DownloadError, r"HTTP 403\); check the name and your access"),
@@ -125,9 +180,12 @@ def test_offline_names_the_command_to_run(hub):
     assert hub.requests == []
 
 
-def test_the_offline_mode_of_huggingface_hub_is_obeyed(hub, monkeypatch):
+@pytest.mark.parametrize("variable", ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"])
+def test_the_offline_mode_of_huggingface_hub_is_obeyed(hub, monkeypatch, variable):
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    monkeypatch.setenv(variable, "1")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(DownloadError, match="HF_HUB_OFFLINE is set"):
+    with pytest.raises(DownloadError, match=f"{variable} is set"):
         catalog.locate(REPO)
     assert hub.requests == []
 
@@ -181,12 +239,6 @@ def test_a_chat_template_comes_with_the_tokenizer(hub):
     hub.publish(REPO, files | SETTINGS)
     for offline in (False, True):
         assert piecework.load(REPO, offline=offline).encode_chat([{"role": "user", "content": "a"}]) == [1, 2]
-
-
-def test_settings_are_taken_from_the_cache_of_huggingface_hub_too(tmp_path):
-    folder = write_files(tmp_path / "huggingface/models--acme--model", {"refs/main": COMMIT.encode()})
-    write_files(folder / "snapshots" / COMMIT, {"tokenizer.json": TOKENIZER_JSON, **SETTINGS})
-    assert piecework.load(REPO, offline=True).special_tokens == {"<end>": 258}
 
 
 def test_nothing_is_kept_if_the_settings_do_not_arrive(hub, cached_files):

@@ -7,8 +7,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 import piecework
-from piecework.catalog import hub, hub_cache
+from piecework.catalog import hub_cache
 from piecework.catalog.builtins import BUILTINS, file_of
+from piecework.catalog.hub_client import Repository
 from piecework.lab import limits
 from piecework.lab.app import create_app
 from piecework.lab.settings import Settings
@@ -23,11 +24,11 @@ def downloads(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path / variable))
     asked = []
 
-    def read_file(repo, revision, name):
-        asked.append(repo)
+    def read(remote, name):
+        asked.append(remote.repo)
         return TOY if name == "tokenizer.json" else None
 
-    monkeypatch.setattr(hub, "read_file", read_file)
+    monkeypatch.setattr(Repository, "read", read)
     return asked
 
 

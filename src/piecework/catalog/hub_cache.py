@@ -2,6 +2,9 @@
 
 Ours is `hub/OWNER--NAME/`. It holds each fetched set of files in a folder named for its content, and for each
 revision a record that lists one set. The record is written last, so a set is seen whole or not at all.
+
+huggingface_hub's may hold only part of a commit. A file that is not there is known to be absent from the
+repository if `.no_exist/COMMIT/` names it, or if the listing `trees/COMMIT.json` does not.
 """
 
 import os
@@ -9,6 +12,7 @@ import os
 from piecework.catalog.layouts import LAYOUTS, settings_in
 from piecework.errors import InputError
 from piecework.files import cache_folder, replacing
+from piecework.formats.kinds import CONFIG, SETTINGS
 
 MAIN = "main"
 
@@ -33,9 +37,9 @@ def check_revision(revision: object) -> None:
         raise InputError(f"revision={revision!r} is not a branch, tag or commit; pass one such as {MAIN!r}")
 
 
-def find(repo: str, revision: str | None) -> tuple[str, ...]:
-    """Absolute paths, main file first, or nothing."""
-    return _recorded(repo, revision or MAIN) or _in_shared_cache(repo, revision or MAIN)
+def find(repo: str, revision: str | None, *, whole: bool = False) -> tuple[str, ...]:
+    """Absolute paths, main file first, or nothing. With `whole`, nothing if settings may be missing."""
+    return _recorded(repo, revision or MAIN) or _in_shared_cache(repo, revision or MAIN, whole)
 
 
 def keep(repo: str, revision: str | None, files: dict[str, bytes]) -> tuple[str, ...]:
@@ -87,18 +91,42 @@ def _recorded(repo: str, revision: str) -> tuple[str, ...]:
     return paths if all(map(os.path.isfile, paths)) else ()
 
 
-def _in_shared_cache(repo: str, revision: str) -> tuple[str, ...]:
+def _in_shared_cache(repo: str, revision: str, whole: bool) -> tuple[str, ...]:
     """Files that transformers or `hf download` fetched, found without the slow import of their library."""
     folder = os.path.join(shared_cache(), "models--" + repo.replace("/", "--"))
     commit = next(iter(_words(os.path.join(folder, "refs", revision))), revision)
+    snapshot = os.path.join(folder, "snapshots", commit)
+    listed = _listing(os.path.join(folder, "trees", f"{commit}.json"))
+
+    def is_here(name: str) -> bool:
+        return os.path.isfile(os.path.join(snapshot, name))
+
+    def is_absent(name: str) -> bool:
+        return (
+            name not in listed if listed else os.path.exists(os.path.join(folder, ".no_exist", commit, name))
+        )
+
+    # Older releases of `hf download` leave no listing. What they fetched is whole if it has the config.
+    if whole and not all(is_here(name) or is_absent(name) for name in (SETTINGS if listed else (CONFIG,))):
+        return ()
     for layout in LAYOUTS:
-        paths = tuple(os.path.join(folder, "snapshots", commit, name) for name in layout)
-        if all(map(os.path.isfile, paths)):
-            return paths + settings_in(os.path.join(folder, "snapshots", commit))
-        # That cache may hold part of a repository, so a lesser layout counts only if the better are absent.
-        if not any(os.path.exists(os.path.join(folder, ".no_exist", commit, name)) for name in layout):
+        if all(map(is_here, layout)):
+            return tuple(os.path.join(snapshot, name) for name in layout) + settings_in(snapshot)
+        if not any(map(is_absent, layout)):  # a lesser layout counts only if the better are absent
             break
     return ()
+
+
+def _listing(path: str) -> set[str]:
+    """The names of a commit's files, or none if they are not known."""
+    try:
+        with open(path, "rb") as file:
+            import json
+
+            tree = json.load(file)
+        return set(tree["files"]) if tree["format_version"] == 1 else set()
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return set()
 
 
 def shared_cache() -> str:

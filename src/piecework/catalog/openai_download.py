@@ -10,7 +10,9 @@ import urllib.request
 from contextlib import suppress
 from typing import NamedTuple
 
-from piecework.catalog import hub, local, openai, transfer
+from piecework.catalog import local, openai, transfer
+from piecework.catalog.hub_client import Repository
+from piecework.catalog.hub_errors import UnreachableError
 from piecework.errors import DownloadError, FormatError, PieceworkError
 from piecework.files import StrPath, read_bytes, replacing
 from piecework.formats.json_fields import parse_json
@@ -116,8 +118,8 @@ def _from_host(encoding: str, url: str) -> bytes:
 def _from_hub(encoding: str) -> bytes | None:
     for repo, name in _COPIES[openai.ENCODINGS[encoding].name].places:
         try:
-            data = hub.read_file(repo, None, name)
-        except hub.UnreachableError:
+            data = Repository(repo, None).read(name)
+        except UnreachableError:
             return None
         except PieceworkError:
             continue

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from piecework.catalog import hub_cache, local, openai
 from piecework.catalog.builtins import BUILTINS
-from piecework.errors import DownloadError, InputError, NotFoundError
+from piecework.errors import DownloadError, InputError, NotFoundError, PieceworkError
 from piecework.files import StrPath
 
 _HUB_ALIASES = {"gpt2": openai.GPT2_REPO, "gpt-2": openai.GPT2_REPO}
@@ -73,8 +73,7 @@ def _locate(name: str, kind: SourceKind, target: str, revision: str | None, offl
     if kind == "file":
         return Source(name, kind, local.find_files(target))
     if kind == "hub":
-        files = hub_cache.find(target, revision) or _download_repo(name, target, revision, offline=offline)
-        return Source(name, kind, files)
+        return Source(name, kind, _repo_files(name, target, revision, offline=offline))
     if not (path := openai.find(target)):
         from piecework.catalog import openai_download
 
@@ -156,17 +155,30 @@ def _name_or_path(name: str) -> tuple[SourceKind, str]:
     raise _unknown(name, _nearest(name, _POSSIBLE_SLIP))
 
 
+def _repo_files(name: str, repo: str, revision: str | None, *, offline: bool) -> tuple[str, ...]:
+    """A copy that may lack its settings is used only if the hub gives no better."""
+    if files := hub_cache.find(repo, revision, whole=True):
+        return files
+    try:
+        return _download_repo(name, repo, revision, offline=offline)
+    except PieceworkError:
+        if files := hub_cache.find(repo, revision):
+            return files
+        raise
+
+
 def _download_repo(name: str, repo: str, revision: str | None, *, offline: bool) -> tuple[str, ...]:
     from piecework.catalog import hub
+    from piecework.catalog.hub_errors import NoRepositoryError
 
     may_be_slip = "/" not in repo
     if may_be_slip and (near := _nearest(name, _CERTAIN_SLIP)):
         raise _unknown(name, near)
     try:
         return hub.download(repo, revision, offline=offline)
-    except (hub.NoRepositoryError, DownloadError) as error:
+    except (NoRepositoryError, DownloadError) as error:
         near = _nearest(name, _POSSIBLE_SLIP) if may_be_slip else None
-        if may_be_slip and isinstance(error, hub.NoRepositoryError):
+        if may_be_slip and isinstance(error, NoRepositoryError):
             raise _unknown(name, near) from error
         if near:
             raise DownloadError(f"{error}; or did you mean {near!r}?") from error
