@@ -83,6 +83,19 @@ def test_costs_equal_those_of_genai_prices():
     assert compared > 300
 
 
+def test_a_model_listed_with_no_prices_is_free_unless_it_is_retired():
+    prices = find_listing("gemma-3", "google", day=DAY).prices
+    usage = genai_prices.Usage(input_tokens=9, output_tokens=9)
+    assert (
+        prices.cost(9, 9).total
+        == genai_prices.calc_price(usage, "gemma-3", provider_id="google").total_price
+        == 0
+    )
+    assert "listed as free" in prices.notes[0]
+    assert find_listing("qwen-3-coder-480b", "cerebras", day=DAY).prices.cost(9, 9).total is None
+    assert find_listing("whisper-large-v3", "groq", day=DAY).prices.cost(9, 9).total is None
+
+
 def test_sums_by_tier_cost_what_their_requests_do():
     prices = Prices((Tier(Rates(1, 2, requests=5000)), Tier(Rates(3, 4, requests=5000), above=100)))
     assert [prices.tier(size) for size in (0, 100, 101)] == [0, 0, 1]

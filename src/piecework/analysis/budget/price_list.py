@@ -58,6 +58,10 @@ def find_listing(name: str, provider: str | None = None, *, day: date | None = N
         for start in sorted(starts)
     )
     notes = [f"A request of over {tier.above:,} input tokens is billed at other rates." for tier in tiers[1:]]
+    # The list has no prices for a free model, nor for some that are no longer sold.
+    if not any(vars(standard).values()) and not model.deprecated:
+        tiers = (Tier(Rates(input=Decimal(0), output=Decimal(0))),)
+        notes.append("The model is listed as free, or as part of a subscription.")
     if varies:
         notes.append("Prices vary with the time of day; the dearest are used.")
     source = f"{data_version()} ({seller.id}, {model.id})"
