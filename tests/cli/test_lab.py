@@ -9,6 +9,7 @@ import sys
 from urllib.parse import urlsplit
 
 from piecework.catalog.builtins import file_of
+from piecework.extras import remedy
 from piecework.lab import serving
 
 
@@ -63,4 +64,4 @@ def test_a_missing_extra_is_one_line(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     result = run("lab")
     assert (result.status, result.err.count("\n")) == (1, 1)
-    assert "[lab]" in result.err
+    assert remedy("lab") in result.err

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from piecework.extras import remedy
 from piecework.report import document as doc
 from piecework.report.charts import chart_svg
 from piecework.report.page import report_html
@@ -49,7 +50,7 @@ def test_without_matplotlib_the_tables_remain(monkeypatch):
     page = report_html(REPORT, notes.append)
     assert "<table>" in page
     assert "[charts]" in page
-    assert len(notes) == 1
+    assert notes == [f"drawing charts needs matplotlib, which is not installed; {remedy('charts')}"]
 
 
 def test_stacked_bars_in_a_terminal():
