@@ -273,3 +273,12 @@ def test_workers_do_not_change_the_result(tmp_path, monkeypatch):
 def test_bad_arguments(options):
     with pytest.raises(InputError):
         budget(**{"records": ["a"], "models": "bytes"} | options)
+
+
+def test_both_files_of_a_batch_bring_a_caution():
+    sent = {"custom_id": "a", "body": {"messages": [{"role": "user", "content": "Hi"}]}}
+    reply = {"choices": [{"message": {"role": "assistant", "content": "Hello"}}]}
+    received = {"custom_id": "a", "response": {"body": reply | {"usage": {"prompt_tokens": 9}}}}
+    for records, cautions in ([sent], 0), ([received], 0), ([sent, received], 1):
+        notes = piecework.budget(records=records, models="bytes").notes
+        assert sum("counted twice" in note for note in notes) == cautions

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from piecework import corpus
-from piecework.corpus import BadRecord, Batch, Note, Part
+from piecework.corpus import Batch, Part
+from piecework.corpus.account import Account
 from piecework.engine.packed import bytes_in, characters_in
 from piecework.errors import InputError, LimitError
 from piecework.tokenizer import Tokenizer
 
-_EXAMPLES = 5
 _FEW_DOCUMENTS, _FEW_BYTES = 256, 1 << 20
 """Up to here, threads would save less than importing numpy costs."""
 
@@ -28,10 +28,7 @@ class Count:
     bytes: int = 0
     """In UTF-8, whatever the file's encoding was."""
     documents: int = 0
-    bad_records: int = 0
-    examples: list[BadRecord] = field(default_factory=list)
-    """The first few bad records."""
-    notes: list[Note] = field(default_factory=list)
+    account: Account = field(default_factory=Account)
 
     def add(self, other: Count) -> None:
         for name, tokens in other.tokens.items():
@@ -39,9 +36,7 @@ class Count:
         self.characters += other.characters
         self.bytes += other.bytes
         self.documents += other.documents
-        self.bad_records += other.bad_records
-        self.examples += other.examples[: _EXAMPLES - len(self.examples)]
-        self.notes += other.notes
+        self.account.merge(other.account)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +117,5 @@ def _measured(batches: Iterable[Batch], count: Count) -> Iterator[Batch]:
         count.characters += characters_in(batch.documents)
         count.bytes += bytes_in(batch.documents)
         count.documents += 0 if batch.continues else len(batch.documents)
-        count.bad_records += len(batch.bad)
-        count.examples += batch.bad[: _EXAMPLES - len(count.examples)]
-        count.notes += batch.notes
+        count.account.take(batch.notes, batch.bad)
         yield batch

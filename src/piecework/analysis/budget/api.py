@@ -11,6 +11,7 @@ from typing import Any
 from piecework import catalog, corpus
 from piecework.analysis.budget import prefixes, running
 from piecework.analysis.budget.framing import RENDERING
+from piecework.analysis.budget.model_settings import Config
 from piecework.analysis.budget.models import resolve_models
 from piecework.analysis.budget.prices import Amount
 from piecework.analysis.budget.results import Budget
@@ -34,7 +35,7 @@ def budget(
     price_in: Amount | None = None,
     price_out: Amount | None = None,
     context: int | None = None,
-    config: StrPath | None = None,
+    config: Config | None = None,
     requests_per_day: int | None = None,
     reserve_output: int = 0,
     assume_output: int | None = None,
@@ -99,11 +100,12 @@ def budget(
         tally = running.run_parts(replay, parts, table, workers, progress)
     else:
         tally = replay.run(_in_memory(texts, records, options), 0, RENDERING, table.add)
+    met = tally.account
     if heard:
-        heard(tally.notes, tally.examples, tally.bad_records)
+        heard(met.notes, met.examples, met.bad_records)
     else:
-        notes += [f"{note.name}: {note.message}" for note in tally.notes]
-        notes += [f"Skipped {example}" for example in tally.examples]
+        notes += [f"{note.name}: {note.message}" for note in met.notes]
+        notes += [f"Skipped {example}" for example in met.examples]
     if not tally.requests:
         raise InputError("the input holds no request; give a request log or some documents")
 
@@ -131,8 +133,8 @@ def budget(
         tokens_per_second=tokens_per_second,
         prefix_method=prefixes.METHOD,
         waste_method=next((waste.note for waste in wastes.values()), ""),
-        bad_records=tally.bad_records,
-        notes=(*notes, *_unclaimed(tally)),
+        bad_records=met.bad_records,
+        notes=(*notes, *_cautions(tally)),
     )
 
 
@@ -165,7 +167,12 @@ def _in_memory(
     return chain.from_iterable(logs.read_text(text, options, name=name) for name, text in named)
 
 
-def _unclaimed(tally: Tally) -> Iterator[str]:
+def _cautions(tally: Tally) -> Iterator[str]:
+    if len(sides := tally.batch_sides) > 1:
+        yield (
+            f"The log holds both batch input ({sides['input']:,}) and batch output ({sides['output']:,}). "
+            "If they are of the same requests, each is counted twice: give only one of the two."
+        )
     if names := [name for name, _ in tally.unclaimed.most_common() if name]:
         listed = ", ".join(name[:60] for name in names[:_NAMED]) + " and others" * (len(names) > _NAMED)
         yield f"The log also holds usage for {listed}. Add such a model to see our error against it."

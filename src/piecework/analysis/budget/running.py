@@ -65,7 +65,7 @@ def run_parts(
             while pool and remote and len(pending) < workers:
                 place, later = remote.popleft()
                 pending[place] = pool.submit(_work, later, place, rendering(later))
-            tally.notes |= dict.fromkeys(part.notes)
+            tally.account.take(part.notes)
             if index in pending:
                 result, blocks = pending.pop(index).result()
                 for each in blocks:

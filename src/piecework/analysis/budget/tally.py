@@ -15,10 +15,9 @@ from piecework.analysis.budget.prefixes import Blocks, blocks_of
 from piecework.analysis.budget.texts import Counted, Texts
 from piecework.analysis.budget.waste import WasteCollector
 from piecework.chat.hosted import message_texts
-from piecework.corpus import BadRecord, Note
+from piecework.corpus.account import Account
 from piecework.corpus.logs import Conversation, LogBatch
 
-_EXAMPLES = 5
 _NAMES = 50
 _DRESSING = re.compile(
     r"^.*[/:](?=[a-z])|^(?:\w+\.)?anthropic\.|(?:[-@](?:\d{4}-?\d\d-?\d\d|latest))?(?:-v\d:\d)?$"
@@ -34,9 +33,9 @@ class Tally:
     not_counted: Counter[str] = field(default_factory=Counter)
     unclaimed: Counter[str] = field(default_factory=Counter)
     """Records whose usage is none of the models', by the name that they give."""
-    bad_records: int = 0
-    examples: list[BadRecord] = field(default_factory=list)
-    notes: dict[Note, None] = field(default_factory=dict)
+    batch_sides: Counter[str] = field(default_factory=Counter)
+    """The lines of batches, as "input" or "output"."""
+    account: Account = field(default_factory=Account)
 
     def merge(self, other: Tally) -> None:
         for mine, theirs in zip(self.ledgers, other.ledgers, strict=True):
@@ -46,9 +45,8 @@ class Tally:
         self.requests += other.requests
         self.not_counted.update(other.not_counted)
         self.unclaimed.update(other.unclaimed)
-        self.bad_records += other.bad_records
-        self.examples += other.examples[: _EXAMPLES - len(self.examples)]
-        self.notes |= other.notes
+        self.batch_sides.update(other.batch_sides)
+        self.account.merge(other.account)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,9 +69,7 @@ class Replay:
             for each in self.models
         ]
         for batch in batches:
-            tally.bad_records += len(batch.bad)
-            tally.examples += batch.bad[: _EXAMPLES - len(tally.examples)]
-            tally.notes |= dict.fromkeys(batch.notes)
+            tally.account.take(batch.notes, batch.bad)
             if not batch.conversations:
                 continue
             texts, first = Texts(batch.conversations), (index << 40) + tally.requests
@@ -98,6 +94,8 @@ class Replay:
         turns = conversation.turns
         tally.records += 1
         tally.requests += len(turns)
+        if conversation.batch:
+            tally.batch_sides["output" if conversation.kind == "response" else "input"] += 1
         if conversation.images or conversation.audio or conversation.files:
             tally.not_counted.update(
                 {kind: getattr(conversation, kind) for kind in ("images", "audio", "files")}

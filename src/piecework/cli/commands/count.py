@@ -59,7 +59,8 @@ def command(
         tally = counter.count_texts("--text", inputs.texts)
     else:
         tally = counter.count_parts(inputs.plan(), scheduler=scheduler)
-    inputs.heard(tally.total.notes, tally.total.examples, tally.total.bad_records)
+    met = tally.total.account
+    inputs.heard(met.notes, met.examples, met.bad_records)
     inputs.report()
     how = inputs.options
     divided = bool(how.field or how.split_on) or any(count.documents != 1 for count in tally.inputs)

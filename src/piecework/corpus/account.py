@@ -1,0 +1,29 @@
+"""What reading met besides documents, gathered from batches and from other processes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from piecework.corpus.model import BadRecord, Note
+
+EXAMPLES = 5
+
+
+@dataclass(slots=True)
+class Account:
+    notes: dict[Note, None] = field(default_factory=dict)
+    """In order, and each once."""
+    examples: list[BadRecord] = field(default_factory=list)
+    """The first few bad records."""
+    bad_records: int = 0
+
+    def take(
+        self, notes: Iterable[Note] = (), bad: Iterable[BadRecord] = (), count: int | None = None
+    ) -> None:
+        """Give `count` if `bad` is only a few of the bad records."""
+        listed = list(bad)
+        self.notes |= dict.fromkeys(notes)
+        self.examples += listed[: EXAMPLES - len(self.examples)]
+        self.bad_records += len(listed) if count is None else count
+
+    def merge(self, other: "Account") -> None:
+        self.take(other.notes, other.examples, other.bad_records)
