@@ -34,6 +34,10 @@ parse_special = click.option(
     "--parse-special", is_flag=True, help="Let text such as <|endoftext|> become that special token."
 )
 
+offline = click.option("--offline", is_flag=True, help="Never download; use only what is on this machine.")
+threads = click.option(
+    "--threads", type=click.IntRange(min=1), metavar="N", help="By default, one for each core."
+)
 scheduler = click.option(
     "--scheduler",
     metavar="ADDRESS",
@@ -68,6 +72,11 @@ _READ_OPTIONS: dict[str, Callable[[Any], Any]] = {
     "skip_bad": click.option("--skip-bad", is_flag=True, help="Go on past bad records, and say how many."),
 }
 _NAMES = "A built-in, encoding (o200k_base), model (gpt-4o), hub ID, file or folder."
+
+
+def read_keywords(inputs: Inputs) -> dict[str, Any]:
+    """The options for reading, as the library's calls take them."""
+    return {name: getattr(inputs.options, name) for name in _READ_OPTIONS}
 
 
 def tokenizer(command: Callback) -> Callback:
@@ -142,7 +151,7 @@ def _with_load_options(command: Callback, help: str) -> Callback:
     options = [
         click.option("-t", "--tokenizer", "sources", multiple=True, metavar="NAME", help=help),
         revision,
-        click.option("--offline", is_flag=True, help="Never download; use only what is on this machine."),
+        offline,
         click.option(
             "--pattern", metavar="NAME|REGEX", help="The split pattern, for a file that records none."
         ),

@@ -22,8 +22,27 @@ from piecework.report.progress import phase_progress
 _KEYWORD = r"""(?<!\S)(\w+)=(?:(True\b(?: \(--[\w-]+\))?)|(?=['"]|(?:[-+.e\d]+|nan|inf)(?:[ ;,]|$)))"""
 """Before a Python literal only, which leaves a path such as split=train/a.parquet alone."""
 
-threads = click.option(
-    "--threads", type=click.IntRange(min=1), metavar="N", help="By default, one for each core."
+min_frequency = click.option(
+    "--min-frequency", type=int, default=1, metavar="N", help="Learn nothing rarer than this."
+)
+longest_token = click.option(
+    "--longest-token", type=int, metavar="N", help="In characters; for a byte-level BPE, in bytes."
+)
+held_out = click.option(
+    "--held-out", type=float, default=0.02, metavar="F", show_default=True, help="Measure on this share."
+)
+split = click.option(
+    "--split", metavar="NAME|REGEX", help="Such as o200k, gpt2, whitespace, bert, words or none."
+)
+normalize = click.option(
+    "--normalize",
+    multiple=True,
+    callback=lambda _, __, names: ",".join(names) or None,
+    metavar="NAME",
+    help="Such as nfkc, lowercase or strip-accents. It repeats.",
+)
+digits = click.option(
+    "--digits", type=click.Choice(["single", "runs"]), help="Set apart each digit, or each run."
 )
 
 
@@ -83,10 +102,7 @@ def reading(out: Output, inputs: Inputs) -> dict[str, Any]:
         return {"texts": inputs.texts}
     if not inputs.paths and sys.stdin is not None and sys.stdin.isatty():
         out.note("reading standard input until Ctrl-D; or name a file, or use --text")
-    how = {
-        name: getattr(inputs.options, name) for name in ("field", "split_on", "raw", "encoding", "skip_bad")
-    }
-    return {"files": inputs.paths or [STDIN], **how}
+    return {"files": inputs.paths or [STDIN], **options.read_keywords(inputs)}
 
 
 @contextmanager

@@ -46,7 +46,7 @@ _WHOLE = click.IntRange(min=0)
     metavar="N",
     help=f"Processes for a large log (default: {_WORKERS}).",
 )
-@click.option("--offline", is_flag=True, help="Never download; use only what is on this machine.")
+@options.offline
 @reporting.reporter
 @options.inputs
 def command(
@@ -75,9 +75,7 @@ def command(
 
     if not models:
         out.preface(f"using '{catalog.DEFAULT}', which is no model's tokenizer; choose one, as in -m gpt-4o")
-    settings |= {
-        name: getattr(inputs.options, name) for name in ("field", "split_on", "raw", "encoding", "skip_bad")
-    }
+    settings |= options.read_keywords(inputs)
     settings |= {"texts": inputs.texts} if inputs.texts else {"files": inputs.found[0]}
     try:
         with byte_progress(sys.stderr) as progress:

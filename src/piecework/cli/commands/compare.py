@@ -23,7 +23,7 @@ from piecework.tokenizer import Tokenizer
     show_default=True,
     help="List this many of the words on which they differ most.",
 )
-@training_options.threads
+@options.threads
 def command(
     out: Output,
     reporter: reporting.Reporter,

@@ -27,15 +27,13 @@ if TYPE_CHECKING:
 @click.option(
     "--old", "old_paths", multiple=True, metavar="PATH", help="Measure the change on this text. It repeats."
 )
-@click.option("--min-frequency", type=int, default=1, metavar="N", help="Learn nothing rarer than this.")
-@click.option("--longest-token", type=int, metavar="N", help="In characters; for a byte-level BPE, in bytes.")
-@click.option(
-    "--held-out", type=float, default=0.02, metavar="F", show_default=True, help="Measure on this share."
-)
+@training_options.min_frequency
+@training_options.longest_token
+@training_options.held_out
 @training_options.corpus
 @options.tokenizer
 @training_options.max_memory
-@training_options.threads
+@options.threads
 @options.as_json
 def command(
     out: Output,

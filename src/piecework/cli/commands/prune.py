@@ -28,7 +28,7 @@ _MAP_NAME = "id-map.json"
 @training_options.corpus
 @options.tokenizer
 @options.parse_special
-@training_options.threads
+@options.threads
 @options.as_json
 def command(
     out: Output,

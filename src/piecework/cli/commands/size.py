@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from piecework.cli import reporting, training_options
+from piecework.cli import options, reporting, training_options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
 
@@ -23,15 +23,15 @@ from piecework.cli.output import Output
     help="The text in one context; in English, about 4 bytes a token.",
 )
 @click.option("--max-size", default=131_072, metavar="N", show_default=True, help="The largest size to try.")
-@click.option("--split", metavar="NAME|REGEX", help="As for train.")
-@click.option("--normalize", multiple=True, metavar="NAME", help="As for train.")
-@click.option("--digits", type=click.Choice(["single", "runs"]), help="As for train.")
-@click.option("--min-frequency", default=1, metavar="N", help="As for train.")
-@click.option("--longest-token", type=int, metavar="N", help="As for train.")
+@training_options.split
+@training_options.normalize
+@training_options.digits
+@training_options.min_frequency
+@training_options.longest_token
 @reporting.reporter
 @training_options.corpus
 @training_options.max_memory
-@training_options.threads
+@options.threads
 def command(
     out: Output,
     reporter: reporting.Reporter,
@@ -56,7 +56,6 @@ def command(
     from piecework.analysis.sizing import ModelShape, size_costs
     from piecework.report.sizing import sizing_report
 
-    settings["normalize"] = ",".join(settings["normalize"]) or None
     with training_options.running(out) as progress:
         shape = ModelShape(width, layers, context)
         lengths = measure_sizes(**corpus, **settings, progress=progress, note=out.note)

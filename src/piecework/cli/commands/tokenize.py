@@ -77,7 +77,7 @@ def _choices(command: options.Callback) -> options.Callback:
 )
 @options.add_special
 @options.parse_special
-@click.option("--threads", type=click.IntRange(min=1), metavar="N", help="By default, one for each core.")
+@options.threads
 @options.scheduler
 @options.as_json
 def command(

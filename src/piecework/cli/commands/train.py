@@ -34,28 +34,24 @@ _PATH = click.Path(readable=False)
 @click.option(
     "--vocab-size", type=int, default=32_000, metavar="N", show_default=True, help="With the special tokens."
 )
-@click.option("--split", metavar="NAME|REGEX", help="Such as o200k, gpt2, whitespace, bert, words or none.")
-@click.option(
-    "--normalize", multiple=True, metavar="NAME", help="Such as nfkc, lowercase or strip-accents. It repeats."
-)
-@click.option("--digits", type=click.Choice(["single", "runs"]), help="Set apart each digit, or each run.")
+@training_options.split
+@training_options.normalize
+@training_options.digits
 @click.option(
     "--special-token", "special_tokens", multiple=True, metavar="TOKEN", help="Add this. It repeats."
 )
 @click.option("--no-end-of-text", is_flag=True, help=f"Do not add {_END_OF_TEXT}.")
 @click.option("--unknown", metavar="TOKEN", help="The token for text that has no other.")
-@click.option("--min-frequency", type=int, default=1, metavar="N", help="Learn nothing rarer than this.")
-@click.option("--longest-token", type=int, metavar="N", help="In characters; for bpe, in bytes.")
+@training_options.min_frequency
+@training_options.longest_token
 @click.option("--coverage", type=float, metavar="F", help="Keep the characters that make up this share.")
 @click.option("--byte-fallback/--no-byte-fallback", default=None, help="Spell other characters in bytes.")
-@click.option(
-    "--held-out", type=float, default=0.02, metavar="F", show_default=True, help="Measure on this share."
-)
+@training_options.held_out
 @click.option("--history", metavar="FILE", type=_PATH, help="Write each merge and its count, as JSON Lines.")
 @click.option("--rivals", type=int, default=0, metavar="N", help="With the N pairs that came next.")
 @training_options.corpus
 @training_options.max_memory
-@training_options.threads
+@options.threads
 @options.as_json
 def command(
     out: Output,
@@ -87,7 +83,6 @@ def command(
         raise click.UsageError(f"{settings['algorithm']} makes no merges; leave out --history")
     history = history and os.path.expanduser(history)
     settings["special_tokens"] += () if no_end_of_text else (_END_OF_TEXT,)
-    settings["normalize"] = ",".join(settings["normalize"]) or None
     with training_options.running(out) as progress:
         _check_outputs(output, history, force, inputs)
         tokenizer = train(
