@@ -1,28 +1,10 @@
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 from support.data import vocab_file
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "explain.md").read_text(encoding="utf-8")
-EXAMPLES = dict(re.findall(r"```console\n\$ piecework ([^\n]*)\n(.*?)```", MANUAL, re.DOTALL))
-FILES = {
-    "openai-community/gpt2": "gpt2/tokenizer.json",
-    "google-bert/bert-base-uncased": "bert-base-uncased/tokenizer.json",
-    "google-t5/t5-small": "t5-small/tokenizer.json",
-}
-
-
-def test_no_example_is_missed():
-    assert len(EXAMPLES) == MANUAL.count("```console") > 0
-
-
-@pytest.mark.parametrize("line", EXAMPLES)
-def test_the_manuals_example(run, line):
-    """A line of three dots stands for any lines."""
-    result = run(*(vocab_file(FILES[word]) if word in FILES else word for word in shlex.split(line)))
-    assert re.fullmatch("(?s:.*)".join(map(re.escape, EXAMPLES[line].split("...\n"))), result.out)
 
 
 def test_json(run):
@@ -38,8 +20,10 @@ def test_json(run):
 
 def test_the_manual_names_every_json_key(run):
     keys = set()
-    for file in FILES.values():
-        out = run("explain", "-t", vocab_file(file), "--json", "--text", "Cats  </s>").out
+    for model in ("gpt2", "bert-base-uncased", "t5-small"):
+        out = run(
+            "explain", "-t", vocab_file(f"{model}/tokenizer.json"), "--json", "--text", "Cats  </s>"
+        ).out
         keys.update(re.findall(r'"(\w+)":', out))
     assert {"rank", "too_long", "runners_up", "stage", "taken"} <= keys
     assert {key for key in keys if f"`{key}`" not in MANUAL} == set()

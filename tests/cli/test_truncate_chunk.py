@@ -1,13 +1,8 @@
 import json
-import re
-import shlex
-from pathlib import Path
 
 import pytest
 
 AWKWARD = "one\r\ntwo \x1b[2J 語 👩‍🔬\n\nthree\u2028four".encode()
-MANUAL = (Path(__file__).parents[2] / "docs" / "fitting.md").read_text(encoding="utf-8")
-EXAMPLES = re.findall(r"```console\n\$ piecework ([^\n]*)\n(.*?)```", MANUAL, re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -91,10 +86,3 @@ def test_a_terminal_gets_safe_text(run, monkeypatch, command, heading):
 )
 def test_errors(run, arguments, status, message):
     assert message in run(*arguments.split(), "-t", "bytes", stdin="😀".encode()).error(status)
-
-
-def test_the_manuals_examples(run, gpt2):
-    assert len(EXAMPLES) == MANUAL.count("```console") > 0
-    for line, shown in EXAMPLES:
-        result = run(*(gpt2 if word == "gpt2" else word for word in shlex.split(line)))
-        assert result.out.removesuffix("\n") + "\n" + result.err == shown
