@@ -101,6 +101,21 @@ def test_a_slip_gets_a_suggestion(name, meant, offline):
         one(name, offline=offline)
 
 
+def test_an_openai_model_may_be_written_in_capitals():
+    typed, plain = resolve_models(["GPT-4o", "gpt-4o"], loader=any_name)
+    assert (typed.name, typed.exact, typed.framing) == ("GPT-4o", True, "openai")
+    assert (typed.reason, typed.prices) == (plain.reason, plain.prices)
+
+
+@pytest.mark.parametrize("names", ["gpt-4o,gpt-4o-mini", f"{CLAUDE}, gpt-4o", "a/b,c/d"])
+def test_names_joined_by_commas_are_not_taken_for_one(names):
+    with pytest.raises(InputError, match="-m A -m B"):
+        one(names)
+    with pytest.raises(NotFoundError, match="name each one separately"):
+        piecework.load(names, offline=True)
+    assert one(f"{names}=bytes").name == names
+
+
 def test_a_slip_that_could_be_a_new_model_is_not_given_its_neighbours_price():
     claude, gpt = resolve_models(["claude-sonet-4-5", "gpt-4o-mni"], loader=any_name)
     assert claude.prices.rates == gpt.prices.rates == Rates()

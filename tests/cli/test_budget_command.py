@@ -56,3 +56,8 @@ def test_bad_input(run):
     assert run("budget", "log.jsonl", "--skip-bad", "--json").json["bad_records"] == 1
     assert "negative" in run("budget", LOG, "--price-in", "-1").error()
     assert "--tokens-per-second" in run("budget", LOG, "--tokens-per-second", "0").error()
+
+
+def test_t_names_a_model_as_it_names_a_tokenizer_elsewhere(run):
+    result = run("budget", "-t", "bytes", "-m", "byt5", "--json", "--text", "abc")
+    assert [model["name"] for model in result.json["models"]] == ["bytes", "byt5"]

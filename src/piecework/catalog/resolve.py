@@ -150,6 +150,8 @@ def _name_or_path(name: str) -> tuple[SourceKind, str]:
         return "file", name
     if found := _patterned(name):
         return found
+    if "," in name:
+        raise NotFoundError(f"no tokenizer named {name!r}; to use several, name each one separately")
     if "/" in name or os.sep in name:
         return "file", name
     raise _unknown(name, _nearest(name, _POSSIBLE_SLIP))

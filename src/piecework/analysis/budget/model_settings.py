@@ -27,6 +27,9 @@ _SIDE_OF_RATE = {
 _KEYS = (*_RATE_OF_KEY, "batch_discount", "context", "provider", "tokenizer")
 _LAYOUT = 'give each model a table such as [models."gpt-4.1"], with its name in quotes'
 
+Config = StrPath | Mapping[str, Mapping[str, object]]
+"""A TOML file, or what its `models` table would hold."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -46,11 +49,21 @@ def check_context(value: object, label: str) -> int | None:
     )
 
 
-def read_settings(path: StrPath) -> dict[str, Settings]:
+def read_settings(config: Config) -> dict[str, Settings]:
     """Each model's settings, by its name. All are checked, whether or not they are used."""
-    file = os.fspath(path)
+    if not isinstance(config, Mapping):
+        file = os.fspath(config)
+        models = _read_models(file)
+    elif all(isinstance(table, Mapping) for table in config.values()):
+        file, models = "config", config
+    else:
+        raise InputError("config must map each model's name to a dict, as in {'gpt-4o': {'price_in': 2}}")
+    return {name: _settings(table, f"{name!r:.60} in {file}", file) for name, table in models.items()}
+
+
+def _read_models(file: str) -> Mapping[str, Mapping[str, object]]:
     try:
-        document = tomllib.loads(read_bytes(path).decode("utf-8-sig"), parse_float=Decimal)
+        document = tomllib.loads(read_bytes(file).decode("utf-8-sig"), parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise FormatError(f"{file} is not TOML in UTF-8 ({error}); {_LAYOUT}") from error
     models = document.pop("models", {})
@@ -58,13 +71,13 @@ def read_settings(path: StrPath) -> dict[str, Settings]:
         raise InputError(f"{file} has the unknown key {next(iter(document))!r:.60}; {_LAYOUT}")
     if not isinstance(models, dict) or not all(isinstance(table, dict) for table in models.values()):
         raise InputError(f"'models' in {file} must hold only tables; {_LAYOUT}")
-    return {name: _settings(table, f"{name!r:.60} in {file}", file) for name, table in models.items()}
+    return models
 
 
-def _settings(table: dict[str, object], where: str, file: str) -> Settings:
+def _settings(table: Mapping[str, object], where: str, file: str) -> Settings:
     for key, value in table.items():
         if key not in _KEYS:
-            near = difflib.get_close_matches(key, _KEYS, n=1)
+            near = difflib.get_close_matches(str(key), _KEYS, n=1)
             remedy = f"did you mean {near[0]!r}?" if near else f"use {', '.join(_KEYS)}"
             raise InputError(
                 f"{where} has the unknown key {key!r:.60}; {_LAYOUT if isinstance(value, dict) else remedy}"
@@ -86,7 +99,7 @@ def _settings(table: dict[str, object], where: str, file: str) -> Settings:
     )
 
 
-def _name(table: dict[str, object], key: str, where: str) -> str | None:
+def _name(table: Mapping[str, object], key: str, where: str) -> str | None:
     value = table.get(key)
     if value is None or (isinstance(value, str) and value):
         return value
@@ -96,7 +109,11 @@ def _name(table: dict[str, object], key: str, where: str) -> str | None:
 def _discount(value: object, where: str) -> Decimal | None:
     if value is None:
         return None
-    if type(value) in (int, Decimal) and (share := Decimal(str(value))).is_finite() and 0 <= share <= 1:
+    if (
+        type(value) in (int, float, Decimal)
+        and (share := Decimal(str(value))).is_finite()
+        and 0 <= share <= 1
+    ):
         return share
     raise InputError(
         f"batch_discount of {where} is {value!s:.40}, but must be a number from 0 to 1; 0.5 is half price"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from piecework import catalog
-from piecework.analysis.budget.model_settings import Settings, check_context, read_settings, reprice
+from piecework.analysis.budget.model_settings import Config, Settings, check_context, read_settings, reprice
 from piecework.analysis.budget.price_list import Listing, data_version, find_listing, nearest_listed
 from piecework.analysis.budget.prices import Amount, Prices, parse_price
 from piecework.catalog import hub_cache, openai
@@ -57,7 +57,7 @@ def resolve_models(
     price_in: Amount | None = None,
     price_out: Amount | None = None,
     context: int | None = None,
-    config: StrPath | None = None,
+    config: Config | None = None,
     offline: bool = False,
     loader: Callable[..., Tokenizer] = load,
 ) -> list[Model]:
@@ -117,6 +117,8 @@ class _Finder:
         self, name: str, source: StrPath | Tokenizer | None, settings: Settings, *, declared: bool
     ) -> Model:
         source = settings.tokenizer if source is None else source
+        if "," in name and source is None and not declared and not self._is_local(name):
+            raise InputError(f"{name!r} is no model's name; to compare several, name each, as in -m A -m B")
         # A file's name says nothing of who sells the model.
         hosted = "" if isinstance(source, os.PathLike) or self._is_local(name) else _hosted_name(name)
         listing = _listing(name, hosted, settings.provider)
@@ -159,7 +161,7 @@ class _Finder:
 def _hosted_name(name: str) -> str:
     """The name as its maker's API takes it, without a gateway's prefix. Empty for a hub ID or a path."""
     if "/" not in name:
-        return name
+        return name.lower() if _encoding(name.lower()) else name  # OpenAI's own pages write GPT-4o
     prefix, _, rest = name.partition("/")
     is_hosted = (
         prefix in _GATEWAY_PREFIXES and "/" not in rest and (_is_closed(rest) or _is_openai_chat(rest))

@@ -24,6 +24,7 @@ _WHOLE = click.IntRange(min=0)
 @click.option(
     "-m",
     "--model",
+    "-t",
     "models",
     multiple=True,
     metavar="MODEL[=TOKENIZER]",
