@@ -156,15 +156,10 @@ class Engine:
         return dumps(self.spec)
 
     def _known(self, ids: list[int]) -> list[int]:
-        token_of, size = self.pipeline.vocabulary.token_of, self.summary.vocab_size
+        token_of = self.pipeline.vocabulary.token_of
         for place, id in enumerate(ids):
             if token_of(id) is None:
-                rule = "which leaves it unused" if 0 <= id < size else f"whose IDs run from 0 to {size - 1}"
-                shown = id if abs(id) < 10**30 else "of over 30 digits"
-                raise InputError(
-                    f"the ID {shown} (at position {place}) is not in the vocabulary, {rule}; "
-                    "decode with the tokenizer that made the IDs"
-                )
+                raise no_such_id(id, self.summary.vocab_size, f" (at position {place})")
         return ids
 
 
@@ -174,6 +169,14 @@ def _by_row(call: Callable[[str, bool, bool], T], texts: Sequence[str], *options
             yield call(text, *options)
         except (InputError, LimitError) as error:
             raise error if len(texts) == 1 else type(error)(f"texts[{row}]: {error}") from None
+
+
+def no_such_id(id: int, vocab_size: int, where: str = "") -> InputError:
+    rule = "which leaves it unused" if 0 <= id < vocab_size else f"whose IDs run from 0 to {vocab_size - 1}"
+    shown = id if abs(id) < 10**30 else "of over 30 digits"
+    return InputError(
+        f"the ID {shown}{where} is not in the vocabulary, {rule}; decode with the tokenizer that made the IDs"
+    )
 
 
 def too_long() -> LimitError:

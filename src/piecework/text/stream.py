@@ -2,6 +2,7 @@
 
 import operator
 
+from piecework.engine.base import no_such_id
 from piecework.errors import InputError
 from piecework.stages.decode import text_of
 from piecework.stages.growth import Cap
@@ -51,8 +52,5 @@ class Stream:
         except TypeError:
             raise InputError(f"id={id!r:.40} is not a whole number; push one ID at a time") from None
         if self._vocabulary.token_of(id) is None:
-            shown = id if abs(id) < 10**30 else "of over 30 digits"
-            raise InputError(
-                f"the ID {shown} is not in the vocabulary; decode with the tokenizer that made the IDs"
-            )
+            raise no_such_id(id, len(self._vocabulary.tokens))
         return id, self._vocabulary.decodable(id)
