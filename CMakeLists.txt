@@ -1,12 +1,24 @@
-cmake_minimum_required(VERSION 3.18...3.31)
-project(piecework LANGUAGES CXX)
+cmake_minimum_required(VERSION 3.21...3.31)
+project(piecework LANGUAGES NONE)
 
+set(PIECEWORK_NATIVE "auto" CACHE STRING "With auto, a machine that cannot build the kernels goes without")
 set(PIECEWORK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(NOT PIECEWORK_NATIVE MATCHES "^(auto|require|)$")
+  message(FATAL_ERROR "PIECEWORK_NATIVE=${PIECEWORK_NATIVE} is not known; use auto, require or skip")
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # there are none, and Clang's scanner is a package of its own
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+include(cmake/toolchain_problem.cmake)
+if(problem AND (PIECEWORK_NATIVE STREQUAL "require" OR PIECEWORK_SANITIZE))
+  message(FATAL_ERROR "The kernels are required, but ${problem}. See docs/install.md.")
+elseif(problem)
+  message(WARNING "Piecework will run in pure Python, slowly, since ${problem}. See docs/install.md.")
+  return()
+endif()
+
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -18,9 +30,13 @@ target_compile_options(_native PRIVATE -Wall -Wextra)
 # On Arm, compilers fuse a multiplication and an addition, which rounds Unigram training's sums differently.
 target_compile_options(_native PRIVATE -ffp-contract=off)
 
+# Both spare parsing the same headers for every file.
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_precompile_headers(_native PRIVATE <algorithm> <functional> <memory> <mutex> <span> <stdexcept> <vector>)
+
 if(PIECEWORK_SANITIZE)
   target_compile_options(_native PRIVATE -fsanitize=${PIECEWORK_SANITIZE} -fno-sanitize-recover=all
-                                         -fno-omit-frame-pointer -g -O1 -D_GLIBCXX_ASSERTIONS)
+                                         -fno-omit-frame-pointer -g1 -O1 -D_GLIBCXX_ASSERTIONS)
   target_link_options(_native PRIVATE -fsanitize=${PIECEWORK_SANITIZE})
 endif()
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import tomllib
 import unicodedata
+from functools import lru_cache
 
-import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
+from snowballstemmer.english_stemmer import EnglishStemmer
 
 from piecework.course.model import ORIGINAL
 from piecework.course.wording import CONTENT
@@ -27,8 +28,12 @@ def stems(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).casefold()
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
-    words = [word for word in re.findall(r"\w+|##", text) if word not in _FILLER]
-    return list(Stemmer.Stemmer("english").stemWords(words))  # threads cannot share a stemmer
+    return [_stem(word) for word in re.findall(r"\w+|##", text) if word not in _FILLER]
+
+
+@lru_cache(4096)
+def _stem(word: str) -> str:
+    return str(EnglishStemmer().stemWord(word))  # threads cannot share a stemmer
 
 
 SUBJECTS: dict[str, str] = _LISTS["subjects"]
