@@ -9,25 +9,30 @@ ARGS ?=
 TOKENIZERS ?=
 INPUTS ?=
 BENCH ?= batch --corpus prose,world --at-least 1
+# The ways that `make installs` tries, and the targets of `make fuzz` with the time for each (default: all).
+WAYS ?=
+TARGETS ?=
+FUZZ_SECONDS ?= 600
 
 COMMA := ,
 BIN := $(VENV)/bin
 PYTEST := -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadgroup --max-worker-restart 0
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 # Folders are listed too, so that deleting a source also rebuilds.
-NATIVE := CMakeLists.txt $(shell find native)
+NATIVE := CMakeLists.txt $(shell find cmake native)
 SANITIZED := build/sanitize
 KERNEL_TESTS := tests/engine tests/corpus/test_json_kernel.py tests/training/test_merges.py tests/training/test_results.py
 # TypeScript and axe-core. Without npm, `make test` skips the tests that need axe-core.
 NODE_TOOLS := node_modules/stamp
 SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("platlib"))'
 
+objects = build/$(notdir $(abspath $1))
 # $(call install,VENV,WHAT). The build tools live in the venv, so a rebuild is incremental and offline.
 install = $1/bin/python $(PIP_INSTALL) --no-build-isolation \
-	--config-settings build-dir=build/$(notdir $(abspath $1)) --editable '$2'
+	--config-settings build-dir=$(call objects,$1) --editable '$2'
 
 .DEFAULT_GOAL := help
-.PHONY: help demo lab test lint conformance sanitize arm bench clean
+.PHONY: help demo lab setup test lint conformance installs sanitized sanitize fuzz arm bench clean
 .NOTPARALLEL:
 .PRECIOUS: %/bin/python %/stamp-tools %/stamp-package
 
@@ -39,6 +44,11 @@ demo: $(VENV)/stamp-package ## See text split into tokens, and a file counted
 
 lab: $(VENV)/stamp-lab ## Open the lab in a browser (ARGS=--share)
 	@$(BIN)/python -m piecework lab $(ARGS)
+
+setup: $(VENV)/stamp-tools ## Install all that the tests and linters need, in one go
+	@echo "Building and installing Piecework, with the test and lint tools"
+	@$(call install,$(VENV),.[all$(COMMA)test$(COMMA)lint])
+	@touch $(VENV)/stamp-package $(VENV)/stamp-test $(VENV)/stamp-lint
 
 test: $(VENV)/stamp-test $(if $(shell command -v npm),$(NODE_TOOLS)) ## Run the tests, with a quick slice of the conformance suite
 	$(BIN)/python $(PYTEST) $(ARGS)
@@ -54,9 +64,12 @@ lint: $(VENV)/stamp-lint $(NODE_TOOLS) ## Check style, types, import layers and 
 conformance: $(VENV)/stamp-test ## Compare with the references on every input (TOKENIZERS=a,b INPUTS=c,d)
 	$(BIN)/python $(PYTEST) tests/conformance --full --tokenizers=$(TOKENIZERS) --inputs=$(INPUTS) $(ARGS)
 
+installs: $(VENV)/stamp-package ## Install from a wheel, an sdist, git and with no compiler, and use each (WAYS=wheel)
+	$(BIN)/python tools/check_install.py --objects $(call objects,$(VENV)) $(WAYS)
+
 # The sanitized build has a venv of its own, so that the tests' child processes load it too. That venv
 # borrows the main one's libraries. Python's own allocator would hide reads past the end of a string.
-sanitize: $(VENV)/stamp-test ## Run the kernel tests under ASan and UBSan (GCC on Linux)
+sanitized: $(VENV)/stamp-tools
 	$(BIN)/python -m venv --clear --without-pip $(SANITIZED)/venv
 	site="$$($(SANITIZED)/venv/bin/python $(SITE_PACKAGES))" && \
 	$(BIN)/python $(SITE_PACKAGES) > "$$site/libraries.pth" && \
@@ -64,9 +77,14 @@ sanitize: $(VENV)/stamp-test ## Run the kernel tests under ASan and UBSan (GCC o
 		--config-settings build-dir=$(SANITIZED)/objects \
 		--config-settings cmake.build-type=RelWithDebInfo \
 		--config-settings cmake.define.PIECEWORK_SANITIZE=address,undefined .
+
+sanitize: $(VENV)/stamp-test sanitized ## Run the kernel tests under ASan and UBSan (GCC on Linux)
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1 PYTHONMALLOC=malloc \
-		$(SANITIZED)/venv/bin/python $(PYTEST) -p support.sanitized --capture=sys $(KERNEL_TESTS) $(ARGS)
+		$(SANITIZED)/venv/bin/python $(PYTEST) -p support.sanitized --capture=sys $(KERNEL_TESTS) tests/fuzz $(ARGS)
+
+fuzz: $(VENV)/stamp-test $(VENV)/stamp-fuzz ## Fuzz the parsers, kernels and lab, and look for races (Clang and GCC on Linux)
+	PYTHONPATH=tools $(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS) $(TARGETS)
 
 arm: $(VENV)/stamp-tools ## Cross-compile for 64-bit Arm and test the NEON kernel under qemu (Debian 12)
 	$(BIN)/python tools/arm.py -q $(KERNEL_TESTS) \
@@ -100,7 +118,10 @@ clean: ## Delete what was built; keep the venvs' libraries and the downloaded da
 	@$(call install,$*,.)
 	@touch $@
 
-$(VENV)/stamp-test $(VENV)/stamp-lint: $(VENV)/stamp-%: pyproject.toml | $(VENV)/stamp-package
+# The tests compare the kernels with Python, so they cannot do without them.
+setup $(VENV)/stamp-test: export PIECEWORK_NATIVE = require
+
+$(VENV)/stamp-test $(VENV)/stamp-lint $(VENV)/stamp-fuzz: $(VENV)/stamp-%: pyproject.toml | $(VENV)/stamp-package
 	@echo "Installing the $* tools"
 	@$(call install,$(VENV),.[all$(COMMA)$*])
 	@touch $@
