@@ -19,7 +19,7 @@ def test_a_local_run_is_in_order_and_lazy():
 
 def test_a_missing_dask_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(PieceworkError, match=r"pip install 'piecework\[cluster\]'"):
+    with pytest.raises(PieceworkError, match=r"^running on a scheduler needs distributed, .*\[cluster\]"):
         list(running.run(len, ["a"], scheduler="tcp://127.0.0.1:1"))
 
 

@@ -1,6 +1,7 @@
 """`--scheduler`, on a real scheduler and two workers."""
 
 import json
+import os
 from pathlib import Path
 
 import psutil
@@ -10,6 +11,7 @@ from support.shards import contents
 
 from piecework import PieceworkError
 from piecework.cli import main
+from piecework.corpus.running import run
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +49,44 @@ def test_count(documents, machines, capsys):
         results.append(json.loads(capsys.readouterr().out))
     assert results[0] == results[1]
     assert results[0]["tokens"] == len("".join(documents[:120]).encode())
+
+
+def test_a_workers_own_failure_is_not_blamed_on_the_scheduler(machines):
+    with pytest.raises(PieceworkError, match=r"^a worker failed .*No such file or directory: 'absent'"):
+        list(run(os.stat, ["absent"], scheduler=machines.address))
+
+
+def test_a_worker_with_another_release_does_no_work(machines, monkeypatch, tmp_path):
+    monkeypatch.setattr("piecework.corpus.cluster.__version__", "0.0.1")
+    with pytest.raises(PieceworkError, match=r"^a worker has piecework .*, but this is 0\.0\.1; install"):
+        list(run(os.mkdir, [tmp_path / "done"], scheduler=machines.address))
+    assert not (tmp_path / "done").exists()
+
+
+def test_a_cluster_without_piecework_and_then_without_workers(tmp_path):
+    first = """sys.modules["piecework"] = None
+os.environ["DASK_DISTRIBUTED__SCHEDULER__NO_WORKERS_TIMEOUT"] = "0.2s"
+"""
+    with cluster(tmp_path, 1, first) as machines:
+        with pytest.raises(PieceworkError, match=r"cannot load the task .*; install the same version"):
+            list(run(len, ["a"], scheduler=machines.address))
+        machines.workers[0].kill()
+        with pytest.raises(PieceworkError, match=r"had no workers for 0\.2 seconds; start one"):
+            list(run(len, ["a"], scheduler=machines.address))
+
+
+def test_a_result_that_has_arrived_is_not_kept_to_be_computed_again(machines):
+    from distributed import Client
+
+    results = run(len, ["a", "bc", "def"], scheduler=machines.address)
+    taken = {next(results)[0], next(results)[0]}
+    with Client(machines.address, set_as_default=False) as client:
+        for _ in range(3000):  # releases reach the scheduler in batches
+            keys = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
+            if len(held := {key[1] for key in keys if isinstance(key, tuple)}) == 1:
+                break
+    assert held == {0, 1, 2} - taken == {next(results)[0]}
+    results.close()
 
 
 def test_losing_a_worker_or_the_scheduler_changes_no_byte(tokenize, tmp_path_factory):

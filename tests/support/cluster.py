@@ -1,4 +1,4 @@
-"""A real dask scheduler and two workers, each a process that listens on 127.0.0.1 alone and serves no HTTP.
+"""A real dask scheduler and its workers, each a process that listens on 127.0.0.1 alone and serves no HTTP.
 
 Run as a script, this is one of those processes. It ends when its standard input closes.
 """
@@ -18,14 +18,17 @@ class Cluster(NamedTuple):
 
 
 @contextmanager
-def cluster(folder):
-    """The processes work in `folder`, so a path that is relative to the test's means nothing to them."""
+def cluster(folder, workers=2, first=""):
+    """The processes work in `folder`, so a path that is relative to the test's means nothing to them.
+
+    `first` is Python that each runs as it starts.
+    """
     with ExitStack() as stack:
 
         def start(*arguments):
             process = stack.enter_context(
                 subprocess.Popen(
-                    [sys.executable, "-P", __file__, *arguments],
+                    [sys.executable, "-P", __file__, first, *arguments],
                     cwd=folder,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
@@ -38,10 +41,10 @@ def cluster(folder):
         scheduler = start()
         address = scheduler.stdout.readline().strip()
         assert address.startswith("tcp://127.0.0.1:")
-        workers = [start(address), start(address)]
-        for worker in workers:
+        started = [start(address) for _ in range(workers)]
+        for worker in started:
             assert worker.stdout.readline().startswith("tcp://127.0.0.1:")
-        yield Cluster(address, scheduler, workers)
+        yield Cluster(address, scheduler, started)
 
 
 async def _serve(address=None):
@@ -59,4 +62,5 @@ async def _serve(address=None):
 
 
 if __name__ == "__main__":
-    asyncio.run(_serve(*sys.argv[1:]))
+    exec(sys.argv[1])
+    asyncio.run(_serve(*sys.argv[2:]))

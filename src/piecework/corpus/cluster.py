@@ -2,6 +2,9 @@
 
 Results come in any order, and a task may run twice, even at the same moment: dask repeats the
 work of a worker that it has lost. Each result is yielded once.
+
+Dask is handed only bytes and `pickle.loads`. A function of ours would be imported as the task arrives, and a
+worker that fails there shuts down without a word to the client.
 """
 
 from __future__ import annotations
@@ -14,12 +17,15 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from piecework.errors import PieceworkError, UnsupportedError
+from piecework.errors import PieceworkError
+from piecework.extras import needs
+from piecework.version import __version__
 
 P = TypeVar("P")
 R = TypeVar("R")
 
 CONNECT_SECONDS = 10
+_SAME_RELEASE = "install the same version of piecework on every worker"
 
 _unpickling = threading.Lock()
 _latest: dict[str, Callable[[Any], Any]] = {}
@@ -33,40 +39,42 @@ class ClusterError(PieceworkError):
 def on_cluster(
     task: Callable[[P], R], parts: Iterable[P], address: str
 ) -> Generator[tuple[int, R], None, None]:
-    try:
+    with needs("cluster", "running on a scheduler"):
         import distributed
-    except ImportError as error:
-        raise UnsupportedError(
-            "a scheduler needs dask.distributed, which is missing; run: pip install 'piecework[cluster]'"
-        ) from error
+        from distributed.scheduler import NoWorkerError
 
     with _connect(address) as client:
         name = f"piecework-{os.urandom(8).hex()}"
         try:
             # Unlike scattered data, a computed result survives the loss of the workers that hold it.
-            shared = client.submit(bytes, pickle.dumps(task), key=f"task-{name}")
-            # As bytes, since dask would otherwise look inside each part for keys of its own.
-            pickled = [pickle.dumps(part) for part in parts]
-            keys = [(name, index) for index in range(len(pickled))]
-            futures = client.map(_work, pickled, key=keys, name=name, task=shared)
+            shared = client.submit(tuple, [pickle.dumps(task)], key=f"task-{name}")
+            calls = [_Call(name, pickle.dumps(part)).pickled() for part in parts]
+            keys = [(name, index) for index in range(len(calls))]
+            futures = client.map(pickle.loads, calls, key=keys, buffers=shared)
             for future in distributed.as_completed(futures, loop=client.loop):
                 result = future.result()
+                future.release()  # or dask would do this part again if its worker were lost
                 if isinstance(result, PieceworkError):
                     raise result
                 yield future.key[1], result
         except distributed.KilledWorker as error:
             raise ClusterError(
-                f"one part of the input ended every worker of {address} that tried it; "
-                "read the workers' logs, and give them more memory if they ran out"
+                f"one part of the input ended every worker of {address} that tried it; read the workers' "
+                "logs, and give them more memory if they ran out, or raise dask's allowed-failures if they "
+                "were preempted"
+            ) from error
+        except NoWorkerError as error:
+            raise ClusterError(
+                f"the scheduler at {address} had no workers for {error.timeout:g} seconds; start one with "
+                f"'dask worker {address}', and run this again"
             ) from error
         except (CancelledError, OSError) as error:
             raise ClusterError(
                 f"the scheduler at {address} went away or cancelled the work; start it, and run this again"
             ) from error
-        except (ImportError, pickle.UnpicklingError) as error:
+        except (ImportError, AttributeError, pickle.UnpicklingError) as error:
             raise ClusterError(
-                f"the cluster at {address} cannot load the task ({error}); "
-                "install the same version of piecework on every machine"
+                f"the cluster at {address} cannot load the task ({error}); {_SAME_RELEASE}"
             ) from error
 
 
@@ -97,8 +105,23 @@ def _connect(address: str) -> Iterator[Any]:
         logger.removeFilter(is_news)
 
 
-def _work(part: bytes, *, name: str, task: bytes) -> Any:
-    """Run on a worker. An expected failure is returned, so that dask logs no traceback for it."""
+class _Call:
+    """Loading its pickle calls `_run`. The task is that pickle's one buffer, so it is sent only once."""
+
+    def __init__(self, name: str, part: bytes) -> None:
+        self._arguments = (__version__, name, pickle.PickleBuffer(b""), part)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _run, self._arguments
+
+    def pickled(self) -> bytes:
+        return pickle.dumps(self, protocol=5, buffer_callback=lambda _: False)
+
+
+def _run(release: str, name: str, task: bytes, part: bytes) -> Any:
+    """On a worker. An expected failure is returned, so that dask logs no traceback for it."""
+    if release != __version__:  # its IDs or its shards could differ
+        return ClusterError(f"a worker has piecework {__version__}, but this is {release}; {_SAME_RELEASE}")
     try:
         with _unpickling:
             if name not in _latest:
@@ -109,3 +132,5 @@ def _work(part: bytes, *, name: str, task: bytes) -> Any:
         return function(pickle.loads(part))
     except PieceworkError as error:
         return error
+    except OSError as error:  # the client would take it for a lost connection
+        return ClusterError(f"a worker failed ({error}); mend that on its machine, and run this again")
