@@ -30,6 +30,7 @@ SPM = {
     "scores": [0.0, 0.0, 0.0, -1.0, -1.0, -1.0, -2.0, -3.0, 0.0],
     "token_type": [2, 3, 3, 1, 1, 1, 1, 1, 4],
 }
+BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 if NAMES := sorted(path.stem for path in VECTORS.glob("*.gguf.inp")):
 
@@ -80,6 +81,39 @@ def test_some_names_change_how_tokens_match(write):
     tokenizer = piecework.load(write(BPE, tokens=tokens, token_type=[1] * 258 + [1, 4, 3]))
     assert tokenizer.special_tokens == {"<|im_end|>": 258, "<|fim_prefix|>": 259}
     assert tokenizer.encode("<|channel|>") == [260]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "entries", "special"),
+    [
+        (
+            "<|prefix|> <|suffix|> <|middle|> <|ifm|im_end|>",
+            {},
+            "<|prefix|> <|suffix|> <|middle|> <|ifm|im_end|>",
+        ),
+        ("<PRE>", {"fim_pre_token_id": 0}, ""),
+        ("<PRE>", {"fim_pre_token_id": 2**32 - 1}, "<PRE>"),
+        ("<|end|> <|call|>", {}, "<|end|> <|call|>"),
+        ("<|end|> <|call|> <|flush|>", {}, "<|call|> <|flush|>"),
+        ("<|end|> <|calls|> <|return|>", {}, "<|calls|> <|return|>"),
+        ("</s>", {}, "</s>"),
+        ("</s> <|tool_response>", {}, "<|tool_response>"),
+    ],
+)
+def test_some_spellings_are_special(write, tokens, entries, special):
+    tokenizer = piecework.load(write(BPE, tokens=[*VOCAB, *tokens.split()], **entries))
+    assert list(tokenizer.special_tokens) == special.split()
+
+
+@pytest.mark.parametrize(("pre", "bos"), [("dbrx", 11), ("glm4", None), ("chatglm-bpe", None)])
+def test_the_default_bos_depends_on_the_pre_tokenizer(write, pre, bos):
+    assert read(write(BPE, pre=pre).read_bytes()).roles.bos == bos
+    assert read(write(BPE, pre=pre, bos_token_id=5).read_bytes()).roles.bos == 5
+
+
+def test_a_token_ends_at_a_nul(write):
+    tokenizer = piecework.load(write({}, model="llama", tokens=[*SPM["tokens"], "\0", *BYTES]))
+    assert tokenizer.encode("a\0") == [7, tokenizer.token_to_id("<0x00>")]
 
 
 @pytest.mark.parametrize("pre", PRE_TOKENIZERS)
@@ -154,6 +188,7 @@ def test_the_weights_are_not_read(write, tmp_path, kernel):
     [
         (BPE, {"pre": "novel"}, UnsupportedError, "the pre-tokenizer 'novel'"),
         (BPE, {"model": "rwkv"}, UnsupportedError, "the tokenizer model 'rwkv'"),
+        (SPM, {"metaspace__prepend_scheme": "odd"}, UnsupportedError, "the prepend scheme 'odd'"),
         ({}, {}, FormatError, "holds no tokenizer"),
         ({}, {"model": "llama"}, FormatError, "has no 'tokenizer.ggml.tokens'"),
         (BPE, {"merges": ["a b", "b c"]}, FormatError, "merge 2 .* needs the token 'bc'"),
@@ -171,6 +206,12 @@ def test_a_fault_is_named_with_its_place(write, base, changes, error, message):
     data = write(base, **changes).read_bytes()
     with pytest.raises(error, match=rf"^some\.gguf.*{message}"):
         read(data if base is BPE else data.replace("ÿ".encode(), b"\xff\xff"))
+
+
+def test_a_repeated_key_is_refused(write):
+    data = write(SPM, bos_token_id=1, eos_token_id=2).read_bytes()
+    with pytest.raises(FormatError, match="bos_token_id' appears twice"):
+        read(data.replace(b"eos_token_id", b"bos_token_id"))
 
 
 def test_absurd_sizes_are_refused_before_anything_is_read(write):

@@ -49,6 +49,9 @@ def read_gguf(file: File) -> Spec:
     if kind not in _KINDS:
         raise _unsupported(fields, f"the tokenizer model {brief(kind)}")
     read, default_ids = _KINDS[kind]
+    pre = PRE_TOKENIZERS.get(fields.get(PREFIX + "pre", str, "")) if kind == "gpt2" else None
+    if pre and not pre.has_default_bos:
+        default_ids = {"eos": default_ids["eos"]}
     vocabulary = Vocabulary(fields, default_ids)
     spec = replace(read(vocabulary), added=vocabulary.added, roles=vocabulary.roles)
     if not (templates := gguf_templates(fields)):
@@ -150,7 +153,10 @@ def _ugm(vocabulary: Vocabulary) -> Spec:
 
 
 def _prepend_scheme(vocabulary: Vocabulary) -> str:
-    return vocabulary.fields.get(PREFIX + "metaspace.prepend_scheme", str, "never")
+    scheme = vocabulary.fields.get(PREFIX + "metaspace.prepend_scheme", str, "never")
+    if scheme not in ("never", "first", "always"):
+        raise _unsupported(vocabulary.fields, f"the prepend scheme {brief(scheme)}")
+    return scheme
 
 
 def _framing(vocabulary: Vocabulary, *, bos: bool = False, eos: bool = False) -> Framing:

@@ -12,34 +12,42 @@ from piecework.spec import AddedToken
 _ENDINGS = (
     "</s> <eos> <EOT> _<EOT> [EOT] [EOS] [e~[ <end_of_turn> <end_of_utterance> <turn|> <|end|> <|eot|> "
     "<|endoftext|> <|end_of_text|> <|eot_id|> <|eom_id|> <|im_end|> <|return|> <|call|> <|calls|> <|flush|> "
-    "<|tool_response> <｜end▁of▁sentence｜>"
+    "<|ifm|im_end|> <|tool_response> <｜end▁of▁sentence｜>"
 )
 # One spelling of each becomes a control token, unless the file gives an ID for that job.
 _INFILL = {
-    "fim_pre prefix": "<|fim_prefix|> <fim-prefix> <fim_prefix> <｜fim▁begin｜> <PRE> ▁<PRE> <|code_prefix|>",
-    "fim_suf suffix": "<|fim_suffix|> <fim-suffix> <fim_suffix> <｜fim▁hole｜> <SUF> ▁<SUF> <|code_suffix|>",
-    "fim_mid middle": "<|fim_middle|> <fim-middle> <fim_middle> <｜fim▁end｜> <MID> ▁<MID> <|code_middle|>",
+    "fim_pre prefix": "<|fim_prefix|> <fim-prefix> <fim_prefix> <｜fim▁begin｜> <PRE> ▁<PRE> <|code_prefix|> "
+    "<|prefix|> <|plamo:fim_prefix|>",
+    "fim_suf suffix": "<|fim_suffix|> <fim-suffix> <fim_suffix> <｜fim▁hole｜> <SUF> ▁<SUF> <|code_suffix|> "
+    "<|suffix|> <|plamo:fim_suffix|>",
+    "fim_mid middle": "<|fim_middle|> <fim-middle> <fim_middle> <｜fim▁end｜> <MID> ▁<MID> <|code_middle|> "
+    "<|middle|> <|plamo:fim_middle|>",
     "fim_pad": "<|fim_pad|> <fim-pad> <fim_pad> <PAD> [PAD]",
     "fim_rep": "<|fim_repo|> <|repo_name|> <fim-repo> <REPO> <reponame>",
-    "fim_sep": "<|file_sep|>",
+    "fim_sep": "<|file_sep|> <|plamo:file_separator|>",
 }
 _HARMONY = {"<|channel|>", "<|message|>", "<|start|>", "<|constrain|>"}
+_SIGNS_OF_MARKUP = {"<|tool_response>", '<rfl:parameter name="'}
+"""In a vocabulary with one of these, `</s>` is HTML's closing tag."""
 
 
 def read_added_tokens(pieces: Pieces, fields: Fields) -> tuple[AddedToken, ...]:
     vocab = pieces.vocab
     special = {pieces.texts[id] for id in pieces.of_type(CONTROL, UNKNOWN)} | set(_ENDINGS.split())
     for jobs, spellings in _INFILL.items():
-        if not any(f"tokenizer.ggml.{job}_token_id" in fields.raw for job in jobs.split()):
+        ids = (fields.get(f"tokenizer.ggml.{job}_token_id", int, -1) for job in jobs.split())
+        if not any(0 <= id < len(vocab) for id in ids):
             special.update([text for text in spellings.split() if text in vocab][:1])
     ordinary = set(_HARMONY)
-    if {"<|return|>", "<|call|>"} <= vocab.keys() or {"<|calls|>", "<|flush|>"} <= vocab.keys():
+    if {"<|call|>", "<|calls|>"} & vocab.keys() and {"<|return|>", "<|flush|>"} & vocab.keys():
         ordinary.add("<|end|>")
     found = special | ordinary | {pieces.texts[id] for id in pieces.of_type(USER_DEFINED)}
+    if _SIGNS_OF_MARKUP & vocab.keys():
+        found.discard("</s>")
 
     model = fields.get("general.name", str, "").lower()
-    is_phi3 = "phi-3" in model or "phi3" in model
     mask = _stripping_mask(fields, model)
+    is_phi3 = mask != "<mask>" and ("phi-3" in model or "phi3" in model)
     return tuple(
         AddedToken(
             text,

@@ -54,6 +54,8 @@ class _Cursor:
             self._place = f"key {number}"
             (key,) = self._strings(1, keep=True)
             self._place, keep = brief(key), key.startswith(wanted)
+            if key in entries:
+                raise self._error("appears twice")
             if (kind := self._number("I")) == _ARRAY:
                 value: Any = self._values(self._number("I"), self._count(_MAX_ITEMS), keep)
             else:

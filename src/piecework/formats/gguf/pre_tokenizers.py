@@ -12,6 +12,7 @@ class PreTokenizer(NamedTuple):
     whole_words: bool = False
     adds_bos: bool = False
     """Unless the file says otherwise."""
+    has_default_bos: bool = True
 
 
 def _splits(*sources: str) -> tuple[Splitter, ...]:
@@ -37,10 +38,14 @@ _FAMILIES = {
     "default": PreTokenizer((*_splits(r"[\p{P}$+<=>^~|]+"), _GPT2, *_splits(r"\p{N}+", "[0-9]{3}"))),
     "gpt-2 phi-2 mpt olmo jais trillion granite-docling gigachat mellum modern-bert exaone4 a.x-4.0 "
     "roberta-bpe jina-es jina-de jina-v1-en jina-v2-es jina-v2-de jina-v2-code": PreTokenizer((_GPT2,)),
-    "llama3 llama-v3 llama-bpe falcon3 falcon-h1 midm-2.0 lfm2": PreTokenizer((_LLAMA3,), True, True),
-    "dbrx smaug-bpe chatglm-bpe": PreTokenizer((_LLAMA3,)),
-    "glm4 glm5": PreTokenizer((_LLAMA3,), whole_words=True),
-    "qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan solar-open grok-2 kormo": PreTokenizer((_QWEN,)),
+    "llama3 llama-v3 llama-bpe falcon3 falcon-h1 midm-2.0 lfm2 jina-v5-nano": PreTokenizer(
+        (_LLAMA3,), True, True
+    ),
+    "dbrx smaug-bpe": PreTokenizer((_LLAMA3,)),
+    "chatglm-bpe": PreTokenizer((_LLAMA3,), has_default_bos=False),
+    "glm4 glm5": PreTokenizer((_LLAMA3,), whole_words=True, has_default_bos=False),
+    "qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan solar-open grok-2 kormo f2llmv2 domyn-edge "
+    "bailingmoe bailingmoe2 llada-moe": PreTokenizer((_QWEN,)),
     "qwen35": PreTokenizer(
         _splits(
             _CONTRACTION
@@ -58,7 +63,7 @@ _FAMILIES = {
             _DIGIT,
         )
     ),
-    "deepseek-v3 hunyuan-dense joyai-llm": PreTokenizer(
+    "deepseek-v3 hunyuan-dense joyai-llm hy_v4": PreTokenizer(
         _splits(
             r"\p{N}{1,3}",
             r"[\x{4E00}-\x{9FA5}\x{3040}-\x{30FF}]+",
@@ -67,7 +72,9 @@ _FAMILIES = {
         )
     ),
     "tekken pixtral": PreTokenizer(_by_ascii_case("", r"\p{N}"), True, True),
-    "gpt-4o llama4 minimax-m2 kanana2": PreTokenizer(_by_ascii_case(f"(?:{_CONTRACTION})?", r"\p{N}{1,3}")),
+    "gpt-4o llama4 minimax-m2 kanana2 talkie": PreTokenizer(
+        _by_ascii_case(f"(?:{_CONTRACTION})?", r"\p{N}{1,3}")
+    ),
     "bloom poro-chat gpt3-finnish": PreTokenizer(_BLOOM),
     "viking": PreTokenizer((*_BLOOM, _DIGIT)),
 }

@@ -15,7 +15,10 @@ class Vocabulary:
     def __init__(self, fields: Fields, default_ids: dict[str, int]) -> None:
         self.fields = fields
         self._default_ids = default_ids
-        texts = [text or f"[EMPTY_{id}]" for id, text in enumerate(self.array("tokens", str))]
+        # llama.cpp reads a token as a C string.
+        texts = [
+            text.partition("\0")[0] or f"[EMPTY_{id}]" for id, text in enumerate(self.array("tokens", str))
+        ]
         scores = self.array("scores", float, int, default=[0.0] * len(texts))
         # Type 0, "undefined", is a token with no part to play.
         types = [kind or UNUSED for kind in self.array("token_type", int, default=[NORMAL] * len(texts))]
