@@ -21,6 +21,16 @@ def test_export_writes_three_files_a_lesson_and_replaces_none_unasked(run):
     assert Path(files[0]).read_text("utf-8").startswith("# 1. ")
 
 
+def test_export_can_add_pages_to_print(run):
+    files = run("course", "export", "class", "--lesson", "kinds", "--html", "--json").json["files"]
+    assert files[3:] == [f"class/02-kinds.en.{kind}.html" for kind in ("handout", "answers")]
+    handout, answers = (Path(file).read_text("utf-8") for file in files[3:])
+    assert "<h1>2. Characters, words, bytes or subwords</h1>" in handout
+    assert "<code>&lt;UNK&gt;</code>" in handout
+    assert "<UNK>" not in handout + answers
+    assert ("(correct)" in handout.lower(), "(correct)" in answers.lower()) == (False, True)
+
+
 def test_export_of_an_unknown_lesson_writes_nothing(run):
     assert "choose from pieces" in run("course", "export", "class", "--lesson", "none").error()
     assert not Path("class").exists()

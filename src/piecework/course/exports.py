@@ -7,19 +7,25 @@ from string import ascii_lowercase
 
 from piecework.course.markdown import escaped, inline, item, prose
 from piecework.course.model import Activity, Block, Component, Lesson, Option
+from piecework.course.printing import page
 from piecework.course.wording import wording
 
 _BLANK = "\\_" * 40
 """Where the learner writes."""
 
 
-def file_name(lesson: Lesson, kind: str) -> str:
-    return f"{lesson.order:02}-{lesson.id}.{lesson.language}.{kind}.md"
+def file_name(lesson: Lesson, kind: str, suffix: str = "md") -> str:
+    return f"{lesson.order:02}-{lesson.id}.{lesson.language}.{kind}.{suffix}"
 
 
-def teaching_files(lesson: Lesson) -> dict[str, str]:
-    makers = {"slides": slides, "handout": handout, "answers": answer_key}
-    return {file_name(lesson, kind): make(lesson) for kind, make in makers.items()}
+def teaching_files(lesson: Lesson, *, html: bool = False) -> dict[str, str]:
+    """With `html`, the handout and the answer key also come as pages to print."""
+    sheets = {"handout": handout(lesson), "answers": answer_key(lesson)}
+    files = {file_name(lesson, kind): text for kind, text in {"slides": slides(lesson), **sheets}.items()}
+    if html:
+        for kind, text in sheets.items():
+            files[file_name(lesson, kind, "html")] = page(text, lesson.title, lesson.language)
+    return files
 
 
 def slides(lesson: Lesson) -> str:

@@ -98,6 +98,20 @@ def test_a_translation_shares_the_best_score_and_a_retry_cannot_lower_it(page):
     expect(page.locator(".quiz .verdict")).to_have_count(0)
 
 
+def test_a_teacher_finds_the_slides_and_presents_them_with_the_space_bar(page):
+    page.set_viewport_size({"width": 1024, "height": 576})
+    page.goto("/#/course")
+    page.get_by_text("Teaching a class?").click()
+    page.get_by_role("link", name="slides").click()
+    press(page, "Full screen")
+    stage = page.locator(".deck:fullscreen .slide")
+    expect(stage).to_be_focused()
+    for slide in FIRST.slides:
+        expect(stage.get_by_role("heading")).to_have_text(slide.title)
+        assert stage.evaluate("(it) => it.scrollHeight - it.clientHeight") == 0
+        page.keyboard.press("Space")
+
+
 def test_terms_slides_section_links_and_ask(page):
     page.goto(f"/#/course/{FIRST.id}/slides")
     expect(page.locator(".slide")).to_be_in_viewport()

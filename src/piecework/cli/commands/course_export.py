@@ -18,10 +18,11 @@ from piecework.files import write_files
 @click.argument("folder")
 @click.option("--lesson", "ids", multiple=True, metavar="ID", help="Only this lesson. Repeat it for more.")
 @language_option
+@click.option("--html", is_flag=True, help="Also write each handout and answer key as a page to print.")
 @click.option("--force", is_flag=True, help="Replace files that exist.")
 @options.as_json
 def command(
-    out: Output, folder: str, ids: tuple[str, ...], language: str, force: bool, as_json: bool
+    out: Output, folder: str, ids: tuple[str, ...], language: str, html: bool, force: bool, as_json: bool
 ) -> None:
     """Write slides, handouts and answer keys as Markdown.
 
@@ -29,7 +30,7 @@ def command(
 
     \b
     Examples:
-      piecework course export class/
+      piecework course export class/ --html
       piecework course export clase/ --lesson pieces --language es
     """
     course = open_course()
@@ -38,7 +39,9 @@ def command(
     if not folder:
         raise click.UsageError("FOLDER is empty; name a folder, or . for this one")
     lessons = [course.lesson(id, language) for id in ids] or course.lessons(language)
-    files = {name: text.encode() for lesson in lessons for name, text in teaching_files(lesson).items()}
+    files = {
+        name: text.encode() for lesson in lessons for name, text in teaching_files(lesson, html=html).items()
+    }
     paths = [os.path.join(folder, name) for name in files]
     if not force and (taken := next(filter(os.path.lexists, paths), None)):
         raise FileAccessError(f"{taken} exists; choose another folder, or pass --force")

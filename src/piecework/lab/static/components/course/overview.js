@@ -32,6 +32,20 @@ function entry(lesson, index, page) {
 }
 
 /** @param {import("./page.js").Page} page */
+function forTeachers({ lessons, language }) {
+  const slides = h("a", { href: courseLink([lessons[0].id, "slides"], language) }, "slides");
+  /** @param {string} text */
+  const command = (text) => h("code", {}, `piecework ${text}`);
+  const tips = [
+    ["Each lesson ends with ", slides, " and notes. With its activity and quiz, allow it a quarter of an hour."],
+    [command("course export class/ --html"), " writes handouts and answer keys to print."],
+    [command("lab --share"), " lets a class open this course in their own browsers."],
+  ];
+  const list = h("div", { class: "prose small" }, h("ul", {}, tips.map((tip) => h("li", {}, tip))));
+  return h("details", { class: "card" }, h("summary", {}, "Teaching a class?"), list);
+}
+
+/** @param {import("./page.js").Page} page */
 export function drawOverview(page) {
   const { lessons, language } = page;
   const minutes = lessons.reduce((sum, lesson) => sum + lesson.minutes, 0);
@@ -55,7 +69,13 @@ export function drawOverview(page) {
       "div",
       { class: "overview" },
       h("ol", { class: "syllabus" }, lessons.map((lesson, index) => entry(lesson, index, page))),
-      h("div", { class: "stack" }, drawStanding(page), h("section", { class: "card stack tight" }, h("h2", {}, "Ask the course"), page.ask())),
+      h(
+        "div",
+        { class: "stack" },
+        drawStanding(page),
+        h("section", { class: "card stack tight" }, h("h2", {}, "Ask the course"), page.ask()),
+        forTeachers(page),
+      ),
     ),
   );
 }

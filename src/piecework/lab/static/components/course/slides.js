@@ -28,9 +28,11 @@ export function drawSlides(lesson, write) {
 
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
-    if (!(event.key in KEYS) || event.altKey || event.metaKey) return;
+    // On a button, Space presses it.
+    const step = event.key === " " && event.target === stage ? 1 : KEYS[event.key];
+    if (!step || event.altKey || event.metaKey) return;
     event.preventDefault();
-    move(KEYS[event.key]);
+    move(step);
   }
 
   function download() {
@@ -43,7 +45,7 @@ export function drawSlides(lesson, write) {
 
   function toggleFullScreen() {
     if (document.fullscreenElement) document.exitFullscreen();
-    else deck.requestFullscreen();
+    else deck.requestFullscreen().then(() => stage.focus());
   }
 
   /** @type {(title: string, onclick: () => void, kind?: string) => HTMLElement} */
