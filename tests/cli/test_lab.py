@@ -41,6 +41,22 @@ def test_a_busy_port_is_an_error_only_if_it_was_asked_for(run, monkeypatch):
             assert listener.getsockname()[1] != port
 
 
+def test_it_says_when_it_has_moved_to_another_port_and_when_it_is_slow(run, monkeypatch):
+    def serve(settings, listener, ready):
+        with listener:
+            ready()
+
+    monkeypatch.setattr(serving, "serve", serve)
+    assert run("lab", "--no-browser", "--port", 0).err == "note: press Ctrl-C to stop\n"
+    monkeypatch.delenv("PIECEWORK_KERNEL", raising=False)
+    monkeypatch.setattr("piecework.engine.kernel.why_missing", lambda: "were not built")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setattr(serving, "USUAL_PORT", taken.getsockname()[1])
+        notes = run("lab", "--no-browser").err
+    assert f"port {serving.USUAL_PORT} is taken" in notes
+    assert "this is the slow path" in notes
+
+
 def test_sharing_prints_the_addresses_that_it_accepts(run, monkeypatch):
     served = []
 

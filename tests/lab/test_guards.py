@@ -56,6 +56,16 @@ def test_every_answer_has_the_policy(client, monkeypatch):
         assert each.headers["X-Content-Type-Options"] == "nosniff"
 
 
+@pytest.mark.parametrize(
+    ("method", "path", "status", "allowed"),
+    [("GET", "pieces", 405, "POST"), ("TRACE", "limits", 405, "GET"), ("POST", "nothing", 404, None)],
+)
+def test_a_wrong_method_is_told_from_a_wrong_route(client, method, path, status, allowed):
+    answer = client.request(method, f"/api/v1/{path}")
+    assert (answer.status_code, answer.headers.get("Allow")) == (status, allowed)
+    assert f"{method} /api/v1/{path}; /api/v1/openapi.json lists" in answer.json()["detail"]
+
+
 def test_static_files_are_typed_and_revalidated(client):
     script = client.get("/app.js")
     assert script.headers["Content-Type"].startswith("text/javascript")

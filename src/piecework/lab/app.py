@@ -8,8 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from fastapi import FastAPI
+from starlette.routing import Match, Mount
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Scope
 
 from piecework.lab import routes
 from piecework.lab.errors import Failure, answer_failures
@@ -31,6 +32,12 @@ class _Lab(FastAPI):
         return Guard(super().build_middleware_stack(), self.state.settings)
 
 
+class _Page(Mount):
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        """Left to match every path, it would also take a route's wrong method, and answer 404 to it."""
+        return (Match.NONE, {}) if scope["path"].startswith(API) else super().matches(scope)
+
+
 def create_app(settings: Settings | None = None) -> FastAPI:
     app = _Lab(
         title="Piecework lab",
@@ -39,7 +46,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         openapi_url=f"{API}/openapi.json",
         docs_url=None,  # both of FastAPI's pages load scripts from a CDN
         redoc_url=None,
-        responses={"4XX": {"model": Failure, "description": "The request was refused."}},
+        redirect_slashes=False,
+        responses={
+            "4XX": {"model": Failure, "description": "The request was refused."},
+            "5XX": {"model": Failure, "description": "A download failed, or the lab has hit a bug."},
+        },
     )
     app.state.settings = settings = settings or Settings()
     app.state.offers, app.state.store = Offers(settings), Store(expires=settings.share)
@@ -49,5 +60,5 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         app.include_router(import_module(f"{routes.__name__}.{module.name}").router, prefix=API)
     for suffix, media_type in _TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    app.mount("/", StaticFiles(directory=_STATIC, html=True))
+    app.routes.append(_Page("/", StaticFiles(directory=_STATIC, html=True)))
     return app

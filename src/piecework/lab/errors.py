@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import json
-
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from piecework.errors import DownloadError, LimitError, NotFoundError, PieceworkError
+from piecework.lab.wording import for_the_page
+from piecework.report.screen import Screen
 
 
 class Failure(BaseModel):
@@ -38,32 +39,47 @@ _STATUSES = {
     ForbiddenError: 403,
 }
 _CODES = {403: "forbidden", 404: "not_found", 413: "too_large", 500: "internal", 502: "download_failed"}
+_HEAD, _TAIL = 300, 600
 
 
 def failure(status: int, detail: str, tokenizer: str | None = None) -> Response:
     code = "needs_download" if tokenizer else _CODES.get(status, "invalid")
-    # `json` escapes a lone surrogate, which a message may quote.
-    body = json.dumps({"detail": detail, "code": code, "tokenizer": tokenizer})
-    return Response(body, status, media_type="application/json")
+    return JSONResponse({"detail": _one_line(detail), "code": code, "tokenizer": tokenizer}, status)
+
+
+def _one_line(detail: str) -> str:
+    """It may quote a line feed, a lone surrogate or pages of text. The rule and the remedy come last."""
+    line = Screen().safe(detail)
+    return line if len(line) <= _HEAD + _TAIL else f"{line[:_HEAD]}…{line[-_TAIL:]}"
+
+
+def _explained(request: Request, error: HTTPException) -> str:
+    """Starlette's own refusals say only the status."""
+    if error.status_code not in (404, 405):
+        return error.detail
+    asked = f"{request.method:.20} {request.scope['path']:.100}"
+    return f"the lab has nothing at {asked}; {request.app.openapi_url} lists its routes"
 
 
 def answer_failures(app: FastAPI) -> None:
     @app.exception_handler(PieceworkError)
     async def expected(_: Request, error: PieceworkError) -> Response:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
-        return failure(status, str(error), error.name if isinstance(error, NeedsDownloadError) else None)
+        tokenizer = error.name if isinstance(error, NeedsDownloadError) else None
+        return failure(status, for_the_page(str(error)), tokenizer)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
-        first = error.errors()[0]
+        # A value that fits no member of a union fails each, and the one that got furthest was meant.
+        first = max(error.errors(), key=lambda each: len(each["loc"]))
         if first["type"] == "json_invalid":
             return failure(422, "the request is not valid JSON; send one JSON object in UTF-8")
         place = ".".join(map(str, first["loc"][1:])) or "the request"
         return failure(422, f"{place:.100}: {first['msg']:.300}")
 
     @app.exception_handler(HTTPException)
-    async def refused(_: Request, error: HTTPException) -> Response:
-        response = failure(error.status_code, str(error.detail))
+    async def refused(request: Request, error: HTTPException) -> Response:
+        response = failure(error.status_code, _explained(request, error))
         response.headers.update(error.headers or {})
         return response
 

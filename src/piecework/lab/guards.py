@@ -16,7 +16,7 @@ from piecework.lab.errors import failure
 from piecework.lab.settings import Settings
 
 API = "/api/v1"
-_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 _COOKIE = "piecework_visitor"
 _HEADERS = {
     "Content-Security-Policy": (
@@ -31,12 +31,12 @@ _HEADERS = {
 
 
 class Guard:
-    """Sets `request.state.visitor`. A lab that is not shared has one visitor, who needs no cookie."""
+    """Sets `request.state.host` and `.visitor`. A lab that is not shared has one visitor, and no cookie."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._share = settings.share
-        self._hosts = {*_LOOPBACK, *map(str.lower, settings.hosts)}
+        self._hosts = {*LOOPBACK_NAMES, *map(str.lower, settings.hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -64,7 +64,8 @@ class Guard:
     def _refusal(self, request: HTTPConnection, is_api: bool, limit: int) -> Response | None:
         header = request.headers.get
         host = header("host", "").lower()
-        if re.sub(r":\d+$", "", host) not in self._hosts:
+        request.state.host = re.sub(r":\d+$", "", host)
+        if request.state.host not in self._hosts:
             return failure(403, f"the lab does not answer to {host!r:.100}; open the address that it printed")
         # A browser sends no Origin when another site embeds a URL, but says so in Sec-Fetch-Site.
         embedded = is_api and header("sec-fetch-site", "none") not in ("none", "same-origin")

@@ -17,8 +17,18 @@ LISTED_TOKENS = 500
 NEIGHBOURS = 50
 CHAT_MESSAGES = 200
 NAME_CHARACTERS = 200
+LABEL_CHARACTERS = 80
+"""Of the name that a visitor gives to a tokenizer."""
+PATTERN_CHARACTERS = 2_000
+"""Of the split pattern that comes with an upload."""
 SIDE_BY_SIDE = 4
 BUDGET_MODELS = 6
+PRICE_CHARACTERS = 40
+CHOSEN_LANGUAGES = 100
+MEASURINGS_AT_ONCE = 2
+"""Of visitors' texts, for the trade-off. More would slow everyone's typing."""
+MEASURED_SIZES = 200
+"""Rows of the lengths that a request sends to be costed."""
 OWN_TOKENIZERS = 16
 """That one visitor has uploaded or trained."""
 HELD_TOKENIZERS = 256

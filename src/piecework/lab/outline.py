@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from piecework.lab.wording import for_the_page
 from piecework.report import document
 from piecework.report.screen import Screen
 
@@ -84,14 +85,14 @@ class Outline(BaseModel):
     sections: list[Part]
 
 
-def outline(report: document.Report, reword: Callable[[str], str] = str) -> Outline:
-    """`reword` gets the report's own prose, and never a cell or an example."""
+def outline(report: document.Report) -> Outline:
+    """The report's own prose is reworded for the page, but never a cell or an example."""
     return Outline(
         summary=report.summary,
         figures=list(report.figures),
-        notes=[_safe(reword(note)) for note in report.notes],
+        notes=[_safe(for_the_page(note)) for note in report.notes],
         sections=[
-            Part(title=section.title, blocks=[_block(block, reword) for block in section.blocks])
+            Part(title=section.title, blocks=[_block(block) for block in section.blocks])
             for section in report.sections
         ],
     )
@@ -101,15 +102,15 @@ def _safe(text: str) -> str:
     return Screen().safe(text)
 
 
-def _block(block: document.Block, reword: Callable[[str], str]) -> Paragraph | Terms | Grid | Bars | Lines:
+def _block(block: document.Block) -> Paragraph | Terms | Grid | Bars | Lines:
     match block:
         case str():
-            return Paragraph(text=_safe(reword(block)))
+            return Paragraph(text=_safe(for_the_page(block)))
         case document.Definitions():
             return Terms(entries=[(term, _safe(meaning)) for term, meaning in block.entries])
         case document.Table():
             return Grid(
-                title=reword(block.title),
+                title=for_the_page(block.title),
                 columns=[column.name for column in block.columns],
                 numeric=[column.format is not None for column in block.columns],
                 rows=[list(map(_safe, row)) for row in block.shown()],

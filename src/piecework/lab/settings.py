@@ -19,3 +19,6 @@ class Settings:
     """Names and addresses to answer to besides loopback's, without a port."""
     endpoint: Endpoint | None = None
     """The language model that writes Ask's answers."""
+
+    def shared_urls(self, port: int) -> list[str]:
+        return [f"http://{host}:{port}/" for host in self.hosts]

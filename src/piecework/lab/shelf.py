@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Annotated, Literal
 
 from fastapi import Depends, Request
-from pydantic import Field
 
 from piecework.errors import InputError, NotFoundError
 from piecework.lab import limits
@@ -15,12 +14,9 @@ from piecework.lab.settings import Settings
 from piecework.lab.store import Held, Store
 from piecework.tokenizer import Tokenizer
 
-Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS, examples=["starter"])]
-"""A tokenizer's name in a request."""
 Made = Literal["upload", "trained", "typed"]
 
 _SOURCES = {"upload": "Your upload", "trained": "Trained in this lab", "typed": "Typed in this lab"}
-_LONGEST_LABEL = 80
 
 
 class Shelf:
@@ -78,9 +74,9 @@ class Shelf:
 
 
 def _name(label: str, origin: Made) -> str:
-    if not (label.strip() and label.isprintable() and len(label) <= _LONGEST_LABEL):
+    if not (label.strip() and label.isprintable() and len(label) <= limits.LABEL_CHARACTERS):
         raise InputError(
-            f"{label!r:.100} cannot name a tokenizer; use 1 to {_LONGEST_LABEL} printable characters"
+            f"{label!r:.100} cannot name a tokenizer; use 1 to {limits.LABEL_CHARACTERS} printable characters"
         )
     return f"{origin}:{label.strip()}"
 

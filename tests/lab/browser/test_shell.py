@@ -14,6 +14,7 @@ def test_routes_and_themes(page):
         return page.evaluate("getComputedStyle(document.body).backgroundColor")
 
     light = paper()
+    expect(page.get_by_role("complementary")).to_have_count(0)
     page.get_by_role("button", name="Theme: auto").click()
     page.get_by_role("button", name="Theme: light").click()
     page.reload()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 import piecework
+from piecework import engine
 from piecework.cli import asking, options
 from piecework.cli.output import Output
 from piecework.extras import needs
@@ -73,7 +74,8 @@ def command(
         hosts = (*hosts, *serving.own_hosts()) if share else ()
     settings = Settings({source: piecework.load(source) for source in sources}, share, hosts, endpoint)
     listener = serving.listen(port, share=share)
-    url, *shared = (f"http://{host}:{listener.getsockname()[1]}/" for host in (serving.LOOPBACK, *hosts))
+    taken = listener.getsockname()[1]
+    url, shared = f"http://{serving.LOOPBACK}:{taken}/", settings.shared_urls(taken)
 
     def ready() -> None:
         if as_json:
@@ -81,6 +83,12 @@ def command(
         else:
             out.lines([f"The lab is at {url}", *(f"Others can open {out.screen.safe(at)}" for at in shared)])
         sys.stdout.flush()
+        engine.note_slow_path()
+        if port is None and taken != serving.USUAL_PORT:
+            out.note(
+                f"port {serving.USUAL_PORT} is taken, perhaps by another lab; "
+                "course progress that a browser saved there does not show at this address"
+            )
         if share:
             out.note("anyone on this network can use the lab, and its traffic is not encrypted")
         if share and endpoint:

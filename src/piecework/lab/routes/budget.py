@@ -7,12 +7,12 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from piecework.analysis.budget.results import Accuracy
-from piecework.errors import FormatError, InputError, NotFoundError
+from piecework.errors import InputError, NotFoundError
 from piecework.lab import limits
+from piecework.lab.fields import Text
 from piecework.lab.outline import Outline, outline
 from piecework.lab.pricing import Choice, priced
 from piecework.lab.shelf import ShelfDep
-from piecework.lab.wording import for_the_page
 from piecework.report.budget import budget_report
 from piecework.report.budget_details import dollars
 
@@ -22,7 +22,7 @@ Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
 class Traffic(BaseModel):
-    text: str
+    text: Text
     kind: Literal["text", "log"] = Field("text", description="A text is one request, even if it is JSON.")
     models: list[Choice] = Field(min_length=1, max_length=limits.BUDGET_MODELS)
     requests_per_day: Count | None = None
@@ -66,8 +66,8 @@ def price_traffic(traffic: Traffic, shelf: ShelfDep) -> Bills:
     plan = traffic.model_dump(exclude={"text", "kind", "models"})
     try:
         result, counters = priced(shelf, traffic.models, **source, **plan)
-    except (FormatError, InputError, NotFoundError) as error:
-        raise InputError(for_the_page(str(error))) from error
+    except NotFoundError as error:  # a model's name, which is no resource of the lab's
+        raise InputError(str(error)) from error
     bills = [
         Bill(
             name=model.name,
@@ -87,7 +87,7 @@ def price_traffic(traffic: Traffic, shelf: ShelfDep) -> Bills:
         )
         for model, (stand_in, download) in zip(result.models, counters, strict=True)
     ]
-    return Bills(requests=result.requests, models=bills, report=outline(budget_report(result), for_the_page))
+    return Bills(requests=result.requests, models=bills, report=outline(budget_report(result)))
 
 
 @router.get("/budget/example")

@@ -13,7 +13,8 @@ from piecework.catalog.weights import TOY, source_for
 from piecework.errors import NotFoundError
 from piecework.lab import limits
 from piecework.lab.errors import ForbiddenError
-from piecework.lab.shelf import Name, Shelf, ShelfDep
+from piecework.lab.fields import Name, Text
+from piecework.lab.shelf import Shelf, ShelfDep
 from piecework.tokenizer import Tokenizer
 
 router = APIRouter(tags=["embeddings"])
@@ -28,7 +29,7 @@ class TableRequest(BaseModel):
 
 
 class RowsRequest(TableRequest):
-    text: str = ""
+    text: Text = ""
     id: int | None = Field(None, description="Whose neighbours to list. With no text, also whose row.")
     neighbours: int = Field(8, ge=1, le=limits.NEIGHBOURS)
     real: bool = Field(False, description="Read real weights, which must be on this machine by now.")

@@ -6,19 +6,20 @@ from pydantic import BaseModel, Field
 from piecework.analysis.language_names import sample_texts
 from piecework.analysis.premiums import languages
 from piecework.lab import limits
+from piecework.lab.fields import Name, Names, Price, Window
 from piecework.lab.outline import Outline, outline
-from piecework.lab.pricing import Price, Window
-from piecework.lab.shelf import Name, ShelfDep
-from piecework.lab.wording import for_the_page
+from piecework.lab.shelf import ShelfDep
 from piecework.report.premiums import languages_report
 
 router = APIRouter(tags=["languages"])
 
 
 class LanguageQuery(BaseModel):
-    tokenizers: list[Name] = Field(min_length=1, max_length=limits.SIDE_BY_SIDE)
+    tokenizers: Names
     base: Name | None = Field(None, description="By default, English.", examples=["English"])
-    only: list[Name] = Field([], max_length=100, description="By default, every language.", examples=[[]])
+    only: list[Name] = Field(
+        [], max_length=limits.CHOSEN_LANGUAGES, description="By default, every language.", examples=[[]]
+    )
     price_in: Price | None = None
     context: Window | None = None
 
@@ -39,5 +40,5 @@ def compare_languages(query: LanguageQuery, shelf: ShelfDep) -> LanguageCosts:
         base=result.base,
         model_translated=result.model_translated,
         sample=sample_texts(),
-        report=outline(languages_report(result), for_the_page),
+        report=outline(languages_report(result)),
     )

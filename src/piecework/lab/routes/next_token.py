@@ -6,13 +6,14 @@ from pydantic import BaseModel
 from piecework.analysis.next_token import NextTokens, next_tokens
 from piecework.catalog.weights import TOY
 from piecework.lab import limits
+from piecework.lab.fields import Text
 from piecework.lab.shelf import ShelfDep
 
 router = APIRouter(tags=["embeddings"])
 
 
 class Beginning(BaseModel):
-    text: str
+    text: Text
 
 
 @router.post("/next-token")

@@ -3,40 +3,27 @@
 This runs at every keystroke. The models document the answer, which is built and written without them.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import msgspec
 from fastapi import APIRouter, Response
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from piecework.analysis.columns import LONGEST, Columns, Kind, columns_of, columns_of_text, disagreements
 from piecework.analysis.round_trip import round_trip
 from piecework.chat import generic
 from piecework.chat.encoder import ChatPieces
 from piecework.lab import limits
-from piecework.lab.shelf import Name, ShelfDep
+from piecework.lab.fields import Names, Text
+from piecework.lab.shelf import ShelfDep
 from piecework.tokenizer import Tokenizer
 
 router = APIRouter(tags=["pieces"])
 
 _EXPLAINED = 200
 """Characters. Explaining runs in Python, and this much leaves typing fluent."""
-
-
-def _well_formed(text: str) -> str:
-    """A lone surrogate counts as U+FFFD, as in the library."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return re.sub("[\ud800-\udfff]", "\ufffd", text)
-    return text
-
-
-Text = Annotated[str, AfterValidator(_well_formed)]
-Names = Annotated[list[Name], Field(min_length=1, max_length=limits.SIDE_BY_SIDE)]
 
 
 class TextToSplit(BaseModel):

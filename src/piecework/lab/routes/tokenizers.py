@@ -8,8 +8,9 @@ from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
 from piecework.lab import limits
+from piecework.lab.fields import Name
 from piecework.lab.listing import Listing
-from piecework.lab.shelf import Name, ShelfDep
+from piecework.lab.shelf import ShelfDep
 from piecework.loading import load_contents
 
 router = APIRouter(tags=["tokenizers"])
@@ -51,7 +52,9 @@ async def upload_tokenizer(
     request: Request,
     shelf: ShelfDep,
     name: Annotated[str, Query(description="A label, such as the file's name.")] = "tokenizer",
-    pattern: Annotated[str | None, Query(max_length=2000, description="For a file of ranks.")] = None,
+    pattern: Annotated[
+        str | None, Query(max_length=limits.PATTERN_CHARACTERS, description="For a file of ranks.")
+    ] = None,
     lowercase: Annotated[bool | None, Query(description="For a vocab.txt.")] = None,
 ) -> Listing:
     """The body is one file: a tokenizer.json, a SentencePiece model, tiktoken ranks or a vocab.txt."""
@@ -70,10 +73,3 @@ def remove_tokenizer(wanted: Named, shelf: ShelfDep) -> Named:
     """Forget one that this visitor uploaded or made."""
     shelf.remove(wanted.name)
     return wanted
-
-
-@router.get("/limits")
-async def list_limits() -> dict[str, int]:
-    """Past one of these, a request gets 413 or 422."""
-    stated = vars(limits).items()
-    return {name.lower(): value for name, value in stated if name.isupper() and isinstance(value, int)}

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from piecework.analysis.lengths import Length, Lengths, measure_sizes
 from piecework.analysis.sizing import ModelShape, size_costs
+from piecework.engine import require_kernels
 from piecework.errors import InputError, LimitError
 from piecework.lab import limits
 from piecework.lab.outline import Outline, outline
@@ -20,8 +21,7 @@ router = APIRouter(tags=["trade-off"])
 
 Positive = Annotated[int, Field(ge=1, le=10**10)]
 
-_MEASURING = Semaphore(2)
-"""More at once would slow everyone's typing."""
+_MEASURING = Semaphore(limits.MEASURINGS_AT_ONCE)
 
 
 class Row(BaseModel):
@@ -34,7 +34,7 @@ class Row(BaseModel):
 class Measured(BaseModel):
     """What `measure_sizes` returns. The page keeps it, so the server holds nothing of a visitor's text."""
 
-    sizes: list[Row] = Field(min_length=1, max_length=200)
+    sizes: list[Row] = Field(min_length=1, max_length=limits.MEASURED_SIZES)
     references: list[Row] = Field(max_length=2)
     text_bytes: Positive
     measured_bytes: Positive
@@ -89,11 +89,14 @@ def list_corpora() -> dict[str, ShippedCorpus]:
 @router.post("/tradeoff/measure")
 def measure_text(own: OwnText) -> Measured:
     """Train byte-level BPE on the text, and count held-out tokens at every size."""
+    require_kernels("measuring your own text")
     limits.check_text(own.text)
     if not own.text.strip():
         raise InputError("there is no text to measure; paste or drop some, ideally 20 kB or more")
     if not _MEASURING.acquire(blocking=False):
-        raise LimitError("the lab is measuring two other texts; try again in a few seconds")
+        raise LimitError(
+            f"the lab is measuring {limits.MEASURINGS_AT_ONCE} other texts; try again in a few seconds"
+        )
     try:
         lengths = measure_sizes(texts=[own.text], threads=1)
     finally:
@@ -110,5 +113,4 @@ def cost_sizes(query: ShapeQuery) -> SizeCosts:
             raise InputError(f"there is no corpus {corpus!r:.60}; choose from {', '.join(_shipped())}")
         corpus = _shipped()[corpus].lengths
     sizing = size_costs(corpus.unpacked(), ModelShape(query.width, query.layers, query.context))
-    report = outline(sizing_report(sizing), lambda text: text.replace("; raise the largest size", ""))
-    return SizeCosts(best=sizing.best.size, report=report)
+    return SizeCosts(best=sizing.best.size, report=outline(sizing_report(sizing)))

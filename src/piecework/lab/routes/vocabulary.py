@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from piecework.analysis.merge_tree import MergeTree, merge_tree
 from piecework.analysis.vocabulary import search_vocabulary
 from piecework.lab import limits
-from piecework.lab.shelf import Name, ShelfDep
+from piecework.lab.fields import Name
+from piecework.lab.shelf import ShelfDep
 
 router = APIRouter(tags=["vocabulary"])
 

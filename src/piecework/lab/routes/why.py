@@ -5,15 +5,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from piecework.explaining.trace import AddedMatch, Loss, Step, Symbol, Word
 from piecework.lab import limits
-from piecework.lab.shelf import Name, ShelfDep
-from piecework.stages.normalize import without_surrogates
+from piecework.lab.fields import Name, Text
+from piecework.lab.shelf import ShelfDep
 
 router = APIRouter(tags=["why"])
 
 
 class ExplainRequest(BaseModel):
     tokenizer: Name
-    text: str
+    text: Text
     parse_special: bool = False
 
 
@@ -41,8 +41,7 @@ class Explanation(BaseModel):
 def explain(asked: ExplainRequest, shelf: ShelfDep) -> Explanation:
     """Every stage of encoding a text, with each word's merges, attempts or lattice."""
     limits.check_text(asked.text, limits.EXPLAIN_CHARACTERS)
-    text = without_surrogates(asked.text).text
-    trace = shelf.get(asked.tokenizer).explain(text, parse_special=asked.parse_special)
+    trace = shelf.get(asked.tokenizer).explain(asked.text, parse_special=asked.parse_special)
     fields = {name: getattr(trace, name) for name in Explanation.model_fields}
     fields["framing"] = [piece and Symbol(*piece) for piece in trace.framing]
     return Explanation(**fields)

@@ -1,6 +1,7 @@
 /** The shell: navigation, the theme switch, and the router that mounts one view at a time. */
 
 import { byId, fill, h, stylesLoaded } from "./lib/dom.js";
+import { setupNotes } from "./lib/setup.js";
 import { route } from "./lib/state.js";
 import { empty, failure } from "./lib/status.js";
 import { mountThemeSwitch } from "./lib/theme.js";
@@ -65,6 +66,14 @@ async function show() {
   }
 }
 
+/** @param {import("./lib/dom.js").Child} notes */
+function showSetup(notes) {
+  const element = byId("setup");
+  fill(element, notes);
+  element.hidden = !element.hasChildNodes();
+}
+
+setupNotes().then(showSetup);
 fill(byId("navigation"), links);
 mountThemeSwitch(byId("theme"));
 byId("skip").addEventListener("click", () => main.focus());

@@ -1,6 +1,7 @@
 /** Small controls that several views use. */
 
 import { h } from "./dom.js";
+import { addressForOthers } from "./setup.js";
 import { flushParams } from "./state.js";
 
 /**
@@ -78,13 +79,30 @@ export function fileButton(label, onFile, accept = "") {
   return h("span", {}, button, input);
 }
 
+/**
+ * A shared lab is plain HTTP, where a page has no `navigator.clipboard`.
+ * @param {string} text
+ */
+async function copy(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  /** @param {ClipboardEvent} event */
+  function oncopy(event) {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  }
+  document.addEventListener("copy", oncopy);
+  const copied = document.execCommand("copy");
+  document.removeEventListener("copy", oncopy);
+  if (!copied) throw new Error("The browser refused to copy.");
+}
+
 /** Copies the page's address, and says so if the state was too long to go in it. */
 export function copyLinkButton() {
   const note = h("span", { class: "muted small", role: "status" });
   async function onclick() {
     const complete = flushParams();
     try {
-      await navigator.clipboard.writeText(location.href);
+      await copy(addressForOthers());
       note.textContent = complete ? "Copied." : "Copied without the text, which is too long for a link.";
     } catch {
       note.textContent = "The browser refused. Copy the link from the address bar.";

@@ -31,7 +31,7 @@ const CHARACTER = /[cd].[89ab].|e.(?:[89ab].){2}|f.(?:[89ab].){3}|../g;
  * Bytes as text. One that belongs to no character is shown in hexadecimal.
  * @param {string} hex
  */
-export function bytesShown(hex) {
+function bytesShown(hex) {
   /** @type {(string | HTMLElement)[]} */
   const parts = [];
   for (const character of hex.match(CHARACTER) ?? []) {

@@ -1,0 +1,37 @@
+/** How the lab was installed and started, and the notes about that which stand above every view. */
+
+import { get } from "./api.js";
+import { h } from "./dom.js";
+
+/** @type {{ slow_path: string | null, shared_urls: string[] }} */
+let setup = { slow_path: null, shared_urls: [] };
+
+/** The page's address as others can open it. Loopback's would lead each of them to their own machine. */
+export function addressForOthers() {
+  const [shared] = setup.shared_urls;
+  return shared ? shared + location.hash : location.href;
+}
+
+/** If the lab does not answer there are none, and the view says what is wrong. */
+export async function setupNotes() {
+  setup = await get("/status").catch(() => setup);
+  const { slow_path: slow, shared_urls: urls } = setup;
+  const [first, ...others] = urls;
+  return [
+    slow &&
+      h(
+        "p",
+        { class: "note" },
+        `${slow[0].toUpperCase()}${slow.slice(1)}. The results are the same, and every lesson works. `,
+        "Only Unigram training, long trainings and measuring your own text in Trade-off need the kernels.",
+      ),
+    first &&
+      h(
+        "p",
+        { class: "note" },
+        "This lab is shared. Others open it at ",
+        h("strong", { class: "mono" }, first),
+        others.length > 0 && ` (or ${others.join(", ")})`,
+      ),
+  ];
+}
