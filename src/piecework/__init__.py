@@ -8,10 +8,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from piecework.catalog import Source
 from piecework.errors import PieceworkError
-from piecework.loading import fetch, from_pieces, load
-from piecework.tokenizer import Tokenizer
 from piecework.version import __version__
 
 if TYPE_CHECKING:
@@ -33,12 +30,15 @@ if TYPE_CHECKING:
     from piecework.analysis.sizing import ModelShape, Sizing, size_costs
     from piecework.analysis.words import WordGap
     from piecework.batch import Batch, Padded
+    from piecework.catalog import Source
     from piecework.explaining import Trace
+    from piecework.loading import fetch, from_pieces, load
     from piecework.results import Entry, Info, Merge, Pair, Piece, Stage, Training
     from piecework.saving import ConversionError, Difference, Saved
     from piecework.shards import Shard, Shards, Split, open_shards, tokenize
     from piecework.text.chunk import Chunk
     from piecework.text.stream import Stream
+    from piecework.tokenizer import Tokenizer
     from piecework.training import TrainingWarning, train
     from piecework.training.extending import Extension, extend
     from piecework.training.pruning import Pruning, prune
@@ -141,9 +141,11 @@ _LAZY = {
     "Shard": "shards",
     "Shards": "shards",
     "Sizing": "analysis.sizing",
+    "Source": "catalog",
     "Split": "shards",
     "Stage": "results",
     "Stream": "text.stream",
+    "Tokenizer": "tokenizer",
     "Trace": "explaining",
     "Training": "results",
     "TrainingWarning": "training",
@@ -152,7 +154,10 @@ _LAZY = {
     "compare": "analysis.comparing",
     "embed": "analysis.embeddings",
     "extend": "training.extending",
+    "fetch": "loading",
+    "from_pieces": "loading",
     "languages": "analysis.premiums",
+    "load": "loading",
     "load_embeddings": "analysis.embeddings",
     "measure_sizes": "analysis.lengths",
     "open_shards": "shards",
@@ -161,7 +166,8 @@ _LAZY = {
     "tokenize": "shards",
     "train": "training",
 }
-"""Names whose modules take longer to import than a tokenizer takes to load."""
+"""Each name's module. Most take longer to import than a tokenizer takes to load, and the command can catch
+Ctrl-C only once this file has run."""
 
 if not TYPE_CHECKING:
 
@@ -169,3 +175,6 @@ if not TYPE_CHECKING:
         if name not in _LAZY:
             raise AttributeError(f"module 'piecework' has no attribute {name!r}")
         return getattr(import_module(f"piecework.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})
