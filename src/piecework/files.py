@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -18,7 +19,8 @@ def cache_folder() -> str:
     if chosen := os.environ.get("PIECEWORK_CACHE"):
         return os.path.expanduser(chosen)
     if sys.platform == "linux" and not os.environ.get("XDG_CACHE_HOME"):
-        return os.path.expanduser("~/.cache/piecework")  # importing platformdirs takes longer than a load
+        # Importing platformdirs takes longer than a load. For a user with no home, `~` stays as it is.
+        return os.path.expanduser("~/.cache/piecework").removeprefix("~")
     import platformdirs
 
     return platformdirs.user_cache_dir("piecework", appauthor=False)
@@ -30,6 +32,11 @@ def absolute(path: StrPath) -> str:
     if not up:
         return os.path.abspath(path)
     return os.path.normpath(os.path.join(os.path.realpath((before + up)[1:]), rest.lstrip(os.sep)))
+
+
+def as_utf8(text: str) -> str:
+    """`text` with the bytes that an ASCII locale left undecoded, as in a file's name, read as UTF-8."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -57,6 +64,16 @@ def replacing(path: StrPath) -> Iterator[BufferedWriter]:
     finally:
         with suppress(OSError):
             os.unlink(partial)
+
+
+@contextmanager
+def written_with(path: StrPath, data: bytes) -> Iterator[None]:
+    """For a file that belongs with those that the block writes: if the disk is full, none of them changes."""
+    with replacing(path) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+        yield
 
 
 def write_files(folder: str, files: Mapping[str, bytes]) -> None:
@@ -121,6 +138,9 @@ def _beside(folder: str, name: str) -> str:
 
 
 def _cannot_write(path: StrPath, error: OSError) -> FileAccessError:
-    return FileAccessError(
-        f"cannot write {os.fspath(path)}: {error.strerror or error}; make room, or choose another place"
-    )
+    remedy = "choose another place"
+    if os.path.abspath(path).startswith(os.path.join(os.path.abspath(cache_folder()), "")):
+        remedy = "set PIECEWORK_CACHE to another folder"
+    if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+        remedy = f"make room, or {remedy}"
+    return FileAccessError(f"cannot write {os.fspath(path)}: {error.strerror or error}; {remedy}")

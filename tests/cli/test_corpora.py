@@ -10,6 +10,7 @@ from support.corpora import read_all, saved
 
 import piecework
 from piecework.analysis.counting import Counter
+from piecework.cli import main
 from piecework.corpus import limits
 
 LINES = '{"id": 1, "text": "ab"}\n{"id": 2, "text": "c"}\n'
@@ -105,3 +106,14 @@ def test_the_parts_of_a_file_make_one_count(tmp_path):
     tally = Counter({"bytes": piecework.load("bytes")}).count_parts(parts)
     assert len(parts) == 4
     assert [(count.tokens["bytes"], count.documents) for count in tally.inputs] == [(1200, 800)] * 2
+
+
+@pytest.mark.parametrize(
+    "command", ["count", "train -o t.json", "compare -t bytes", "tokenize -t byt5 -o out"]
+)
+def test_someone_who_would_have_to_type_the_input_is_told_once(command, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"some words")))
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    assert main(command.split()) == 0
+    (note,) = (line for line in capsys.readouterr().err.splitlines() if "Ctrl-D" in line)
+    assert ("--text" in note) != ("tokenize" in command)

@@ -96,3 +96,11 @@ def test_the_progress_bar_is_for_terminals():
         update(2_000_000, 8_000_000)
     assert "2.0/8.0 MB" in stream.getvalue()
     assert "left" in stream.getvalue()
+
+
+@pytest.mark.parametrize("pattern", ["g/*.txt", "g/*", "g/**"])
+def test_a_pattern_in_the_output_folder_reads_what_the_shell_would_give(run, tmp_path, pattern):
+    (tmp_path / "g").mkdir()
+    (tmp_path / "g/a.txt").write_text("some words")
+    for _ in range(2):
+        assert run("tokenize", "-t", "byt5", pattern, "-o", "g", "--json").json["tokens"] == 11

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Unpack
 
 from piecework import engine
+from piecework.corpus.account import tell
 from piecework.engine.packed import bytes_in
 from piecework.errors import InputError
 from piecework.files import StrPath
@@ -17,7 +18,7 @@ from piecework.tokenizer import Tokenizer
 from piecework.training import memory, models, steps
 from piecework.training.counting import Words, count_words
 from piecework.training.options import MAX_MEMORY, Options, checked, whole
-from piecework.training.run import dropped_words, tell
+from piecework.training.run import dropped_words
 from piecework.training.sources import Progress, Reading, Text
 
 _BYTES = 256

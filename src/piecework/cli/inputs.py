@@ -7,11 +7,12 @@ are: guesses, files that were skipped, and bad records.
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from piecework import corpus
 from piecework.cli.output import Output
-from piecework.corpus import BadRecord, Batch, Document, Input, Note, Part, ReadOptions, Skipped
+from piecework.corpus import Batch, Document, Input, Part, ReadOptions, Skipped
+from piecework.corpus.account import Account
 from piecework.corpus.reader import argument_text
 from piecework.lazy import lazy
 from piecework.report.table import plural
@@ -23,8 +24,8 @@ _NOTES = 10
 class Inputs:
     """Iterate once for the documents, each held whole.
 
-    A command that reads for itself takes `plan` or `found`, passes what it meets to `heard`, and ends with
-    `report`.
+    A command that reads for itself takes `plan`, `found` or `arguments`, enters what it meets in `account`,
+    and ends with `report`.
     """
 
     def __init__(
@@ -33,10 +34,9 @@ class Inputs:
         self.paths = paths
         self.texts = tuple(map(argument_text, texts))
         self.options = options
-        self.bad_records = 0
+        self.account = Account()
         self._out = out
-        self._examples: list[BadRecord | str] = []
-        self._notes: dict[Note, None] = {}
+        self._prompted = False
 
     def __iter__(self) -> Iterator[Document]:
         return (corpus.joined(name, blocks) for name, blocks in self.streamed())
@@ -48,35 +48,29 @@ class Inputs:
             yield from corpus.documents_of(part, self._read(part))
         self.report()
 
+    def arguments(self, *, takes_text: bool = True) -> tuple[str, ...]:
+        """The paths, or else standard input. Someone who would have to type that is told, once."""
+        if not (self.paths or self._prompted) and sys.stdin is not None and sys.stdin.isatty():
+            self._prompted = True
+            self._out.note(
+                "reading standard input until Ctrl-D; or name a file" + ", or use --text" * takes_text
+            )
+        return self.paths or (corpus.STDIN,)
+
     @lazy
     def found(self) -> tuple[list[Input], list[Skipped]]:
-        if self.texts:
-            return [], []
-        if not self.paths and sys.stdin is not None and sys.stdin.isatty():
-            self._out.note("reading standard input until Ctrl-D; or name a file, or use --text")
-        return corpus.find(self.paths or [corpus.STDIN], self.options)
+        return ([], []) if self.texts else corpus.find(self.arguments(), self.options)
 
     def plan(self, part_bytes: int | None = corpus.PART_BYTES) -> list[Part]:
         """The parts of the files. There are none under `--text`."""
         parts = corpus.plan(self.found[0], self.options, part_bytes)
-        self.heard(note for part in parts for note in part.notes)
+        self.account.take(note for part in parts for note in part.notes)
         return parts
-
-    def heard(
-        self, notes: Iterable[Note] = (), bad: Iterable[BadRecord | str] = (), bad_records: int | None = None
-    ) -> None:
-        """Take in notes and skipped records. Give `bad_records` if `bad` is only a few of them."""
-        self._notes.update(dict.fromkeys(notes))
-        bad = list(bad)
-        self.bad_records += len(bad) if bad_records is None else bad_records
-        self._examples += bad[: _NAMED_IN_NOTE - len(self._examples)]
 
     def report_notes(self) -> None:
         """Print the notes that have come since the last call, one line for all files with the same one."""
-        groups: dict[tuple[str, str | None], list[str]] = {}
-        for note in self._notes:
-            groups.setdefault((note.message, note.field), []).append(note.name)
-        self._notes.clear()
+        groups = self.account.grouped()
+        self.account.notes.clear()
         for (message, field), names in list(groups.items())[:_NOTES]:
             others = f" and {plural(len(names) - 1, 'other file')}" if len(names) > 1 else ""
             remedy = (
@@ -94,12 +88,11 @@ class Inputs:
             more = len(skipped) - _NAMED_IN_NOTE
             rest = f" and {more:,} more, {len(skipped):,} in all; count --json lists them" if more > 0 else ""
             self._out.note(f"skipped {named}{rest}")
-        if self.bad_records:
-            first = f", starting with these {len(self._examples)}" * (
-                self.bad_records > len(self._examples) > 0
-            )
-            self._out.note(f"skipped {plural(self.bad_records, 'bad record')}{first}")
-            for example in self._examples:
+        if count := self.account.bad_records:
+            examples = self.account.examples
+            first = f", starting with these {len(examples)}" * (count > len(examples) > 0)
+            self._out.note(f"skipped {plural(count, 'bad record')}{first}")
+            for example in examples:
                 self._out.note(str(example))
 
     def skipped_json(self) -> list[dict[str, str]]:
@@ -107,10 +100,10 @@ class Inputs:
 
     def account_json(self) -> dict[str, object]:
         """The keys that end the JSON of a command that reads text. `bad_records` comes with `--skip-bad`."""
-        bad = {"bad_records": self.bad_records} if self.options.skip_bad else {}
+        bad = {"bad_records": self.account.bad_records} if self.options.skip_bad else {}
         return {"skipped": self.skipped_json(), **bad}
 
     def _read(self, part: Part) -> Iterator[Batch]:
         for batch in corpus.read(part):
-            self.heard(batch.notes, batch.bad)
+            self.account.take(batch.notes, batch.bad)
             yield batch

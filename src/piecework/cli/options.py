@@ -17,6 +17,7 @@ from piecework import catalog
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
 from piecework.corpus import ReadOptions
+from piecework.corpus.reader import argument_text
 from piecework.errors import InputError
 from piecework.loading import load
 from piecework.sizes import byte_size
@@ -24,6 +25,15 @@ from piecework.tokenizer import Tokenizer
 
 Callback = Callable[..., int | None]
 """A command's function. It takes the `Output` first, and may return an exit status."""
+
+
+class _Text(click.types.StringParamType):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return argument_text(super().convert(value, param, ctx))
+
+
+TEXT = _Text()
+"""For a value that is compared with text, and so must be the same in an ASCII locale. Not for paths."""
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 revision = click.option("--revision", metavar="REV", help="A branch, tag or commit of a hub repository.")
@@ -60,7 +70,9 @@ def _unescaped(_: click.Context, __: click.Parameter, value: str | None) -> str 
 
 
 _READ_OPTIONS: dict[str, Callable[[Any], Any]] = {
-    "field": click.option("--field", metavar="NAME", help="The column or dotted path that holds the text."),
+    "field": click.option(
+        "--field", type=TEXT, metavar="NAME", help="The column or dotted path that holds the text."
+    ),
     "split_on": click.option(
         "--split-on",
         metavar="lines|blank-lines|SEP",
@@ -153,7 +165,10 @@ def _with_load_options(command: Callback, help: str) -> Callback:
         revision,
         offline,
         click.option(
-            "--pattern", metavar="NAME|REGEX", help="The split pattern, for a file that records none."
+            "--pattern",
+            type=TEXT,
+            metavar="NAME|REGEX",
+            help="The split pattern, for a file that records none.",
         ),
         click.option(
             "--lowercase/--no-lowercase", default=None, help="Whether a vocab.txt is for lowercased text."

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
+from piecework.files import as_utf8
 from piecework.lazy import lazy
 from piecework.report.screen import Screen
 
@@ -38,6 +39,8 @@ class Output:
         """Print one object on one line. It is all ASCII, so it is safe on any terminal."""
         import json
 
+        if sys.getfilesystemencoding() == "ascii":
+            result = json.loads(as_utf8(json.dumps(result, ensure_ascii=False)))
         self.lines([json.dumps(result)])
 
     def data(self, data: bytes) -> None:

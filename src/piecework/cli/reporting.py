@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,6 +26,15 @@ class Reporter(NamedTuple):
 
     def show(self, result: object, report: Report) -> None:
         """`result`, a dataclass or a dict, is what --json prints. The page is written as well."""
+        try:
+            self._print(result, report)
+        except OSError:  # as under `| head`
+            self.out.abandon()
+            self._write_page(report)
+            raise
+        self._write_page(report)
+
+    def _print(self, result: object, report: Report) -> None:
         from piecework.report import plain, spreadsheet, terminal
 
         if self.as_json:
@@ -35,6 +45,9 @@ class Reporter(NamedTuple):
                 self.out.note(note)
         else:
             self.out.lines(terminal.report_lines(self.out.screen, report))
+        sys.stdout.flush()
+
+    def _write_page(self, report: Report) -> None:
         if self.html is not None:
             from piecework.report.page import report_html
 

@@ -15,7 +15,6 @@ import click
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
-from piecework.corpus import STDIN
 from piecework.errors import PieceworkError
 from piecework.report.progress import phase_progress
 
@@ -32,7 +31,10 @@ held_out = click.option(
     "--held-out", type=float, default=0.02, metavar="F", show_default=True, help="Measure on this share."
 )
 split = click.option(
-    "--split", metavar="NAME|REGEX", help="Such as o200k, gpt2, whitespace, bert, words or none."
+    "--split",
+    type=options.TEXT,
+    metavar="NAME|REGEX",
+    help="Such as o200k, gpt2, whitespace, bert, words or none.",
 )
 normalize = click.option(
     "--normalize",
@@ -91,18 +93,16 @@ def corpus(command: options.Callback) -> options.Callback:
     @wraps(command)
     def run(out: Output, /, inputs: Inputs, **given: Any) -> int | None:
         chosen = {name: given.pop(name) for name in ("weights", "sample", "seed")}
-        return command(out, inputs=inputs, corpus=reading(out, inputs) | chosen, **given)
+        return command(out, inputs=inputs, corpus=reading(inputs) | chosen, **given)
 
     return run
 
 
-def reading(out: Output, inputs: Inputs) -> dict[str, Any]:
+def reading(inputs: Inputs) -> dict[str, Any]:
     """The arguments with which the library reads the command's inputs."""
     if inputs.texts:
         return {"texts": inputs.texts}
-    if not inputs.paths and sys.stdin is not None and sys.stdin.isatty():
-        out.note("reading standard input until Ctrl-D; or name a file, or use --text")
-    return {"files": inputs.paths or [STDIN], **options.read_keywords(inputs)}
+    return {"files": inputs.arguments(), **options.read_keywords(inputs)}
 
 
 @contextmanager

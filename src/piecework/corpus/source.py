@@ -109,10 +109,16 @@ class Source:
             return
         import tempfile
 
-        with tempfile.TemporaryFile() as copy:
-            copy.writelines(self._consume())
+        with ExitStack() as stack:
+            with _copying(self.name):
+                # Unbuffered, or closing it would fail on a full disk too.
+                copy = stack.enter_context(tempfile.TemporaryFile(buffering=0))
+            for block in self._consume():
+                with _copying(self.name):
+                    while block:
+                        block = block[copy.write(block) :]
             copy.seek(0)
-            yield copy
+            yield io.BufferedReader(copy)
 
     def guessed(self, encoding: str) -> None:
         self.encoding = encoding
@@ -186,6 +192,17 @@ class Source:
         if self._failure:  # A preview met it, and its caller went on.
             raise self._failure
         yield from self._rest
+
+
+@contextmanager
+def _copying(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileAccessError(
+            f"cannot copy {name} to a temporary file: {error.strerror or error}; make room, set TMPDIR to "
+            "another folder, or name an uncompressed file"
+        ) from error
 
 
 @contextmanager

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import io
+import logging
 import math
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
@@ -39,7 +42,7 @@ _DRAWING = threading.Lock()
 def chart_svg(chart: Chart, *, narrow: bool = False) -> str:
     """The same chart always gives the same text. Any thread may call this. `narrow` suits a phone."""
     with _DRAWING, warnings.catch_warnings():
-        with needs("charts", "drawing charts"):
+        with needs("charts", "drawing charts"), _quietly():
             import matplotlib
             from matplotlib.figure import Figure
         # The browser draws the text, so matplotlib's own font need not cover it.
@@ -60,6 +63,18 @@ def chart_svg(chart: Chart, *, narrow: bool = False) -> str:
             text = io.StringIO()
             figure.savefig(text, format="svg", transparent=True)
     return inline(text.getvalue(), Screen().safe(chart.title))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Importing matplotlib logs at length if it cannot keep its list of fonts, which costs only time."""
+    logger = logging.getLogger("matplotlib")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _lines(axes: Axes, chart: LineChart) -> list[Any]:

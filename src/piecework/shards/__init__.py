@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import logging
 import os
 from collections.abc import Callable, Iterable
 
 from piecework.corpus import ReadOptions
+from piecework.corpus.account import tell
 from piecework.errors import InputError
 from piecework.files import StrPath
 from piecework.shards.jobs import find_inputs
@@ -64,10 +64,9 @@ def tokenize(
     found, skipped = find_inputs(map(os.fsdecode, arguments), reading, os.fspath(folder))
     run = Run(tokenizer, found, os.fspath(folder), reading, settings)
     shards = run.finish(progress)
-    messages = [*run.remarks, *(f"{each.name}: {each.message}" for each in dict.fromkeys(run.notes))]
+    messages = [*run.remarks, *(f"{each.name}: {each.message}" for each in run.account.notes)]
     messages += [f"skipped {each.name} ({each.reason})" for each in skipped]
     if shards.bad_records:
-        messages += [f"bad records skipped: {shards.bad_records:,}", *map(str, run.examples)]
-    for message in messages:
-        (note or logging.getLogger("piecework").warning)(message)
+        messages += [f"bad records skipped: {shards.bad_records:,}", *map(str, run.account.examples)]
+    tell(messages, note)
     return shards

@@ -70,10 +70,11 @@ def publish(log: Journal, attempt: str, result: Manifest, joined: list[str]) -> 
 def _begin(folder: str, work: str, recipe: Recipe) -> Journal:
     # Another release may divide the input differently.
     recipe = replace(recipe, options={"release": __version__, **recipe.options})
-    if os.path.exists(path := os.path.join(work, _RECIPE)):
+    _remove_runs(work)
+    # A run that was killed before its first receipt has left nothing to agree with.
+    if journal.receipt_paths(work) and os.path.exists(path := os.path.join(work, _RECIPE)):
         recipes.require_same(manifest.read(path).recipe, recipe, folder)
     _refuse_foreign(folder, work, recipe.format)
-    _remove_runs(work)
     run = os.path.join(work, f"run-{os.urandom(8).hex()}")
     os.mkdir(run)
     log = Journal(work, run, work if recipe.format == "nanogpt" else folder)

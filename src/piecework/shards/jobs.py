@@ -34,7 +34,8 @@ def find_inputs(
         start = argument
         while not os.path.lexists(start) and any(sign in start for sign in "*?["):
             start = os.path.dirname(start)
-        named = os.path.realpath(start).startswith(home)
+        # A pattern in the folder itself names what the shell would have made of it.
+        named = os.path.join(os.path.realpath(start), *[""] * (start != argument)).startswith(home)
         found, others = corpus.find([argument], reading)
         kept = [each for each in found if each.size is None or _is_wanted(each.path, home, named)]
         kept_others = [each for each in others if _is_wanted(each.name, home, named)]

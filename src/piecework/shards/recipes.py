@@ -11,6 +11,7 @@ from typing import Any
 from piecework.corpus import STDIN, Input, ReadOptions
 from piecework.corpus.source import unreadable
 from piecework.errors import InputError
+from piecework.files import as_utf8
 from piecework.shards import layouts
 from piecework.shards.manifest import Recipe, StoredInput
 from piecework.tokenizer import Tokenizer
@@ -75,7 +76,7 @@ def stamps(inputs: Sequence[Input]) -> tuple[StoredInput, ...]:
             status = os.stat(input.path)
         except OSError as error:
             raise unreadable(input.name, error) from error
-        stored.append(StoredInput(input.path[start:], status.st_size, status.st_mtime_ns))
+        stored.append(StoredInput(as_utf8(input.path[start:]), status.st_size, status.st_mtime_ns))
     return tuple(stored)
 
 

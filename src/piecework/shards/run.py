@@ -7,7 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from piecework import corpus
-from piecework.corpus import BadRecord, Input, Note, ReadOptions
+from piecework.corpus import Input, ReadOptions
+from piecework.corpus.account import Account
 from piecework.corpus.running import run
 from piecework.errors import InputError
 from piecework.files import absolute
@@ -19,7 +20,7 @@ from piecework.shards.joining import join_for_nanogpt
 from piecework.shards.journal import Journal, Receipt, is_complete, writing_to
 from piecework.shards.manifest import Manifest, Recipe
 from piecework.shards.reading import Shards, open_shards
-from piecework.shards.task import EXAMPLES, Task
+from piecework.shards.task import Task
 from piecework.tokenizer import Tokenizer
 
 Progress = Callable[[int, int | None], None]
@@ -27,16 +28,15 @@ Progress = Callable[[int, int | None], None]
 
 @dataclass(slots=True)
 class Run:
-    """Call `finish` once. The last three fields then hold what the user should be told."""
+    """Call `finish` once. The last two fields then hold what the user should be told."""
 
     tokenizer: Tokenizer
     inputs: Sequence[Input]
     folder: str
     reading: ReadOptions
     settings: recipes.Settings
+    account: Account = field(default_factory=Account)
     remarks: list[str] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    examples: list[BadRecord] = field(default_factory=list)
 
     def finish(self, progress: Progress | None = None) -> Shards:
         recipe = recipes.make(self.tokenizer, self.inputs, self.reading, self.settings)
@@ -51,12 +51,13 @@ class Run:
             else:
                 self._write(journal, recipe, progress)
         shards = open_shards(self.folder)
+        self.account.bad_records = shards.bad_records  # those of an earlier run too
         self.remarks += _empty_splits(shards, self.settings.val_fraction)
         return shards
 
     def _write(self, journal: Journal, recipe: Recipe, progress: Progress | None) -> None:
         parts = corpus.plan(self.inputs, self.reading, self.settings.shard_size)
-        self.notes += [note for part in parts for note in part.notes]
+        self.account.take(note for part in parts for note in part.notes)
         jobs = make_jobs(parts, self.settings.shard_size)
         receipts = self._work(jobs, journal, recipe, progress)
         if change := recipes.changed_input(recipe.inputs, recipes.stamps(self.inputs)):
@@ -100,8 +101,7 @@ class Run:
         ) as reports:
             for index, report in reports:
                 receipts[left[index].number] = report.receipts
-                self.notes += report.notes
-                self.examples += report.examples[: EXAMPLES - len(self.examples)]
+                self.account.merge(report.account)
                 if not local:
                     advance(left[index].size)
         return [receipt for each in receipts for receipt in each]

@@ -17,7 +17,8 @@ import numpy as np
 
 from piecework import corpus
 from piecework.batch import Batch as Rows
-from piecework.corpus import BadRecord, Batch, Note
+from piecework.corpus import Batch
+from piecework.corpus.account import Account
 from piecework.corpus.overlap import ahead, behind, lanes
 from piecework.engine.threads import usable_cores
 from piecework.shards.cutting import Cutter, Rules
@@ -27,7 +28,6 @@ from piecework.shards.manifest import StoredShard
 from piecework.shards.recipes import Settings
 from piecework.tokenizer import Tokenizer
 
-EXAMPLES = 5
 _LEAST_CHARACTERS = 1 << 18
 _MOST_DOCUMENTS = 1 << 16
 
@@ -35,9 +35,7 @@ _MOST_DOCUMENTS = 1 << 16
 @dataclass(slots=True)
 class Report:
     receipts: list[Receipt]
-    bad_records: int = 0
-    examples: list[BadRecord] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    account: Account = field(default_factory=Account)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,12 +76,12 @@ class Task:
                 receipts.append(receipt)
 
             cutter = Cutter(self.rules, attempt, job.number, len(receipts), written, record)
-            self._write(job, _read(job, written, report), stack.enter_context(closing(cutter)))
+            self._write(job, _read(job, written, report.account), stack.enter_context(closing(cutter)))
             still_open = stack.pop_all()
 
         def end() -> Report:
             with writing_to(self.folder), still_open:
-                record(cutter.finish(), report.bad_records)
+                record(cutter.finish(), report.account.bad_records)
             return report
 
         return end
@@ -132,13 +130,11 @@ class Task:
                 yield partial(write, encoders.submit(encode, batch.documents))
 
 
-def _read(job: Job, written: int, report: Report) -> Iterator[Batch]:
+def _read(job: Job, written: int, account: Account) -> Iterator[Batch]:
     """The job's batches, less their first `written` documents."""
     for part in job.parts:
         for batch in corpus.read(part):
-            report.bad_records += len(batch.bad)
-            report.examples += batch.bad[: EXAMPLES - len(report.examples)]
-            report.notes += batch.notes
+            account.take(batch.notes, batch.bad)
             if written:
                 yield replace(batch, documents=batch.documents[written:], continues=False)
                 written -= 0 if batch.continues else min(written, len(batch.documents))

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Literal, Unpack
 
 from piecework import engine
+from piecework.corpus.account import tell
 from piecework.errors import InputError
 from piecework.files import StrPath
 from piecework.results import Merge
@@ -18,7 +19,7 @@ from piecework.training import memory
 from piecework.training.continuing import Continuation, Gaps
 from piecework.training.general_text import GENERAL_TEXT
 from piecework.training.options import MAX_MEMORY, thread_count, whole
-from piecework.training.run import TrainingWarning, dropped_words, tell
+from piecework.training.run import TrainingWarning, dropped_words
 from piecework.training.sources import Progress, Reading, Text
 from piecework.training.usage import id_counts, spec_of
 

@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from piecework import engine
+from piecework.corpus.account import tell
 from piecework.errors import InputError
 from piecework.files import StrPath, write_files
 from piecework.spec.renumber import renumbered
 from piecework.tokenizer import Tokenizer
 from piecework.training.needs import Needs
 from piecework.training.options import thread_count, whole
-from piecework.training.run import TrainingWarning, tell
+from piecework.training.run import TrainingWarning
 from piecework.training.sources import Progress, Reading, Text
 from piecework.training.usage import id_counts, spec_of
 
@@ -50,7 +51,11 @@ class Pruning:
 
         folder, name = os.path.split(os.path.expanduser(path))
         Target("map", folder, (name,)).check(force)
-        write_files(folder, {name: json.dumps(self.id_map, indent=0).encode() + b"\n"})
+        write_files(folder, {name: map_file(self)})
+
+
+def map_file(pruning: Pruning) -> bytes:
+    return json.dumps(pruning.id_map, indent=0).encode() + b"\n"
 
 
 def prune(

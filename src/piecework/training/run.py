@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Unpack
 
 from piecework import engine
+from piecework.corpus.account import tell
 from piecework.engine.packed import bytes_in
 from piecework.files import StrPath
 from piecework.results import Merge, Training
@@ -100,11 +100,6 @@ def train(
         problems,
     )
     return Tokenizer(runner, f"trained {algorithm}", training=account)
-
-
-def tell(notes: Iterable[str], note: Callable[[str], None] | None) -> None:
-    for message in notes:
-        (note or logging.getLogger("piecework").warning)(message)
 
 
 def dropped_words(share: float, max_memory: int | str) -> Iterator[str]:

@@ -11,7 +11,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 from piecework import corpus
-from piecework.corpus import Batch, Note, Part, ReadOptions
+from piecework.corpus import Batch, Part, ReadOptions
+from piecework.corpus.account import EXAMPLES, Account
 from piecework.corpus.limits import BLOCK_BYTES
 from piecework.corpus.overlap import ahead
 from piecework.engine.base import check_text
@@ -24,7 +25,6 @@ from piecework.training.sampling import Sampler
 
 HELD_OUT_BYTES = 4_000_000
 MOST_WEIGHT = 10**12
-_EXAMPLES = 5
 
 Progress = Callable[[str, float | None], None]
 """Is told the phase, and how much of it is done: from 0 to 1, or None if there is no telling."""
@@ -87,9 +87,8 @@ class Text:
         self._held_share = held_out
         self._seed = whole("seed", reading.get("seed", 0), least=0, most=2**64)
         self._sample = None if (size := reading.get("sample")) is None else byte_size(size, "sample")
-        self._bad_records = 0
+        self._account = Account()
         self._skipped: list[str] = []
-        self._guesses: dict[Note, None] = {}
 
         names = _names(files)
         weights, self.scale = _weights(reading.get("weights"), names, texts is not None)
@@ -112,13 +111,14 @@ class Text:
             for stretch, done in ready:
                 self.progress("reading", done)
                 yield stretch
-        if self._bad_records:
-            self.notes.append(f"bad records skipped: {self._bad_records:,}")
+        self.notes += map(str, self._account.examples)
+        if self._account.bad_records:
+            self.notes.append(f"bad records skipped: {self._account.bad_records:,}")
         if self._skipped:
             self.notes.append(f"skipped {_some(self._skipped)}")
         if not self.bytes and self.notes:
             raise InputError(f"the corpus holds no text ({self.notes[-1]}); give it a word at least")
-        self.notes += _grouped(self._guesses)
+        self.notes += _guesses(self._account)
 
     def _stretches(self) -> Generator[tuple[Stretch, float | None], None, None]:
         sampler = Sampler(f"sample {self._seed}", self._sample)
@@ -154,24 +154,19 @@ class Text:
                 yield _Source(self._read(part), part.size, weight)
 
     def _read(self, part: Part) -> Iterator[Batch]:
-        self._guesses |= dict.fromkeys(part.notes)
+        self._account.take(part.notes)
         for batch in corpus.read(part):
-            self._guesses |= dict.fromkeys(batch.notes)
-            self.notes += map(str, batch.bad[: max(_EXAMPLES - self._bad_records, 0)])
-            self._bad_records += len(batch.bad)
+            self._account.take(batch.notes, batch.bad)
             yield batch
 
 
-def _some(names: Sequence[str], most: int = _EXAMPLES) -> str:
+def _some(names: Sequence[str], most: int = EXAMPLES) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
-def _grouped(notes: Iterable[Note]) -> Iterator[str]:
+def _guesses(account: Account) -> Iterator[str]:
     """One line for all files with the same note."""
-    groups: dict[tuple[str, str | None], list[str]] = defaultdict(list)
-    for note in notes:
-        groups[note.message, note.field].append(note.name)
-    for (message, field), names in groups.items():
+    for (message, field), names in account.grouped().items():
         remedy = f"; for one field's text, pass field={field!r}" if field else ""
         yield f"{_some(names, 1)}: {message}{remedy}"
 

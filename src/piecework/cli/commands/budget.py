@@ -84,7 +84,7 @@ def command(
                 models=models or catalog.DEFAULT,
                 workers=workers or min(_WORKERS, usable_cores()),
                 progress=progress,
-                heard=inputs.heard,
+                heard=inputs.account.take,
                 **settings,
             )
     except InputError as error:

@@ -45,7 +45,7 @@ def command(
     from piecework.analysis.comparing import compare
     from piecework.report.comparing import comparison_report
 
-    corpus = training_options.reading(out, inputs)
+    corpus = training_options.reading(inputs)
     with training_options.running(out) as progress:
         comparison = compare(tokenizers, **corpus, words=words, threads=threads, progress=progress)
     reporter.show(comparison, comparison_report(comparison))

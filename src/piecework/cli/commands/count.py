@@ -59,8 +59,7 @@ def command(
         tally = counter.count_texts("--text", inputs.texts)
     else:
         tally = counter.count_parts(inputs.plan(), scheduler=scheduler)
-    met = tally.total.account
-    inputs.heard(met.notes, met.examples, met.bad_records)
+    inputs.account.merge(tally.total.account)
     inputs.report()
     how = inputs.options
     divided = bool(how.field or how.split_on) or any(count.documents != 1 for count in tally.inputs)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command("ask")
 @click.pass_obj
-@click.argument("words", nargs=-1, required=True, metavar="QUESTION")
+@click.argument("words", type=options.TEXT, nargs=-1, required=True, metavar="QUESTION")
 @asking.endpoint
 @options.as_json
 def command(out: Output, words: tuple[str, ...], endpoint: Endpoint | None, as_json: bool) -> None:

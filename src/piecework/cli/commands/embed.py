@@ -24,8 +24,20 @@ _DIMENSIONS = 6
     metavar="SOURCE",
     help="A safetensors file, folder or hub ID. By default, where the tokenizer came from.",
 )
-@click.option("--tensor", metavar="NAME", help="The table's name in the weights, if it is not a usual one.")
-@click.option("--token", "tokens", multiple=True, metavar="TEXT", help="List this token's neighbours.")
+@click.option(
+    "--tensor",
+    type=options.TEXT,
+    metavar="NAME",
+    help="The table's name in the weights, if it is not a usual one.",
+)
+@click.option(
+    "--token",
+    "tokens",
+    type=options.TEXT,
+    multiple=True,
+    metavar="TEXT",
+    help="List this token's neighbours.",
+)
 @click.option("--id", "ids", type=int, multiple=True, metavar="ID", help="The same, by its ID.")
 @click.option(
     "-k",

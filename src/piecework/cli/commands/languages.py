@@ -16,14 +16,27 @@ from piecework.tokenizer import Tokenizer
 @click.argument("paths", nargs=-1, metavar="[FILE|FOLDER|GLOB|-]...", type=click.Path(readable=False))
 @reporting.reporter
 @options.tokenizers
-@click.option("--base", metavar="LANGUAGE", help="The language to measure against. By default, English.")
 @click.option(
-    "-l", "--language", "only", multiple=True, metavar="LANGUAGE", help="Only this and the base. It repeats."
+    "--base",
+    type=options.TEXT,
+    metavar="LANGUAGE",
+    help="The language to measure against. By default, English.",
+)
+@click.option(
+    "-l",
+    "--language",
+    "only",
+    type=options.TEXT,
+    multiple=True,
+    metavar="LANGUAGE",
+    help="Only this and the base. It repeats.",
 )
 @click.option("--price-in", metavar="USD", help="The price of a million input tokens.")
 @click.option("--context", type=int, metavar="TOKENS", help="The model's context window.")
 @click.option("--whole", is_flag=True, help="Each file is a complete translation; lines need not align.")
-@click.option("--field", metavar="NAME", help="What holds the text, where each file has records.")
+@click.option(
+    "--field", type=options.TEXT, metavar="NAME", help="What holds the text, where each file has records."
+)
 @click.option("--encoding", metavar="NAME", help="The files' encoding, in place of a guess.")
 @click.option("--skip-bad", is_flag=True, help="Drop a table's rows that lack a language, and say how many.")
 def command(

@@ -10,6 +10,7 @@ import click
 from piecework.cli import destinations, options, training_options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
+from piecework.files import written_with
 from piecework.report.table import plural, table
 from piecework.tokenizer import Tokenizer
 
@@ -51,7 +52,7 @@ def command(
       piecework prune -t o200k_base logs.jsonl --vocab-size 8000 -o small/ --map ids.json
     """
     from piecework.saving.targets import Target
-    from piecework.training.pruning import prune
+    from piecework.training.pruning import map_file, prune
 
     target = destinations.target(output)
     if map_path is None:
@@ -67,8 +68,8 @@ def command(
         result = prune(tokenizer, **corpus, **settings, progress=progress, note=out.note)
         if progress:
             progress("saving", None)
-        files = [*destinations.save(out, result.tokenizer, output, force), map_path]
-    result.save_map(map_path, force=force)
+        with written_with(map_path, map_file(result)):
+            files = [*destinations.save(out, result.tokenizer, output, force), map_path]
     size = result.tokenizer.vocab_size
     if as_json:
         facts = {

@@ -11,7 +11,6 @@ import click
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
-from piecework.corpus import STDIN
 from piecework.report.progress import byte_progress
 from piecework.report.table import table
 from piecework.tokenizer import Tokenizer
@@ -23,7 +22,12 @@ if TYPE_CHECKING:
 def _choices(command: options.Callback) -> options.Callback:
     """Passes `eod`. It goes above `tokenizer`, so that misuse is caught before a download."""
 
-    @click.option("--eod", metavar="TOKEN", help="End documents with this, not the tokenizer's own token.")
+    @click.option(
+        "--eod",
+        type=options.TEXT,
+        metavar="TOKEN",
+        help="End documents with this, not the tokenizer's own token.",
+    )
     @click.option("--eod-id", type=click.IntRange(min=0), metavar="ID", help="The same, by ID.")
     @click.option("--no-eod", is_flag=True, help="Put nothing between documents.")
     @wraps(command)
@@ -97,21 +101,16 @@ def command(
     from piecework.shards.recipes import Settings
     from piecework.shards.run import Run
 
-    if not inputs.paths and sys.stdin is not None and sys.stdin.isatty():
-        out.note("reading standard input until Ctrl-D; or name a file")
-    inputs.found = find_inputs(inputs.paths or [STDIN], inputs.options, folder)
-    run = Run(tokenizer, inputs.found[0], folder, inputs.options, Settings(**settings))
+    inputs.found = find_inputs(inputs.arguments(takes_text=False), inputs.options, folder)
+    run = Run(tokenizer, inputs.found[0], folder, inputs.options, Settings(**settings), inputs.account)
     with byte_progress(sys.stderr) as bar:
 
         def progress(done: int, total: int | None) -> None:
             if bar:  # someone is watching, and can stop a long run that rests on a wrong guess
-                inputs.heard(run.notes)
-                run.notes.clear()
                 inputs.report_notes()
                 bar(done, total)
 
         shards = run.finish(progress)
-    inputs.heard(run.notes, run.examples, shards.bad_records)
     inputs.report()
     for remark in run.remarks:
         out.note(remark)

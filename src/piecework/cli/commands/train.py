@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import nullcontext
 from typing import Any
 
 import click
@@ -38,10 +39,15 @@ _PATH = click.Path(readable=False)
 @training_options.normalize
 @training_options.digits
 @click.option(
-    "--special-token", "special_tokens", multiple=True, metavar="TOKEN", help="Add this. It repeats."
+    "--special-token",
+    "special_tokens",
+    type=options.TEXT,
+    multiple=True,
+    metavar="TOKEN",
+    help="Add this. It repeats.",
 )
 @click.option("--no-end-of-text", is_flag=True, help=f"Do not add {_END_OF_TEXT}.")
-@click.option("--unknown", metavar="TOKEN", help="The token for text that has no other.")
+@click.option("--unknown", type=options.TEXT, metavar="TOKEN", help="The token for text that has no other.")
 @training_options.min_frequency
 @training_options.longest_token
 @click.option("--coverage", type=float, metavar="F", help="Keep the characters that make up this share.")
@@ -74,7 +80,7 @@ def command(
       piecework train web/ welsh.txt --weight welsh.txt=5 --sample 5GB -o my-model/
       piecework train books.jsonl.gz -a unigram --vocab-size 8000 --normalize nfkc -o books.json
     """
-    from piecework.files import write_files
+    from piecework.files import written_with
     from piecework.training import train
 
     if history is None and settings["rivals"]:
@@ -93,11 +99,9 @@ def command(
         )
         if progress:
             progress("saving", None)
-        saved = destinations.save(out, tokenizer, output, force)
-    assert tokenizer.training
-    if history:
-        folder, name = os.path.split(history)
-        write_files(folder, {name: _history(tokenizer.training)})
+        assert tokenizer.training
+        with written_with(history, _history(tokenizer.training)) if history else nullcontext():
+            saved = destinations.save(out, tokenizer, output, force)
     files = [*saved, *filter(None, [history])]
     if as_json:
         out.json(_facts(tokenizer, tokenizer.training) | {"files": files, "skipped": inputs.skipped_json()})

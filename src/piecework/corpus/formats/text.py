@@ -71,7 +71,8 @@ def _separated(source: Source, split_on: str) -> Iterator[Batch]:
         for stop, after in chain(
             (match.span() for match in separator.finditer(pending)), [(len(pending), -1)]
         ):
-            if stop - start > limits.RECORD_BYTES:
+            # What is unfinished may end in the start of a separator.
+            if stop - start > limits.RECORD_BYTES + (limits.BLOCK_BYTES if after < 0 and block else 0):
                 source.refuse(line, limits.too_long())
             if after < 0 and block:
                 break
