@@ -56,14 +56,16 @@ def test_revisions_are_kept_apart(hub):
         ]
 
 
-def test_fetch_updates_a_copy_and_keeps_it_when_the_hub_is_gone(hub, point_hub_at, dead_url):
+def test_fetch_updates_a_copy_and_keeps_it_when_the_hub_is_gone(hub, point_hub_at, dead_url, caplog):
     hub.publish(REPO, PAIR)
     catalog.locate(REPO)
     hub.publish(REPO, {"tokenizer.json": TOKENIZER_JSON})
     fetched = piecework.fetch(REPO)
     assert contents(fetched) == [TOKENIZER_JSON]
+    assert not caplog.text
     point_hub_at(dead_url)
     assert piecework.fetch(REPO) == catalog.locate(REPO) == fetched
+    assert caplog.text.count("the copy that was here is kept") == 1
 
 
 def test_a_deleted_file_is_downloaded_again(hub):

@@ -68,7 +68,7 @@ def test_lesser_files_count_only_if_the_better_do_not_exist(snapshot, listed):
 
 @pytest.mark.parametrize(("files", "is_listed"), [(ALONE, False), (WHOLE, True)])
 def test_a_copy_that_may_lack_settings_is_the_last_resort(
-    hub, snapshot, point_hub_at, dead_url, files, is_listed
+    hub, snapshot, point_hub_at, dead_url, files, is_listed, caplog
 ):
     published = WHOLE | {"chat_template.jinja": b"{{ eos_token }}"}
     hub.publish(REPO, published)
@@ -78,6 +78,7 @@ def test_a_copy_that_may_lack_settings_is_the_last_resort(
     assert found() == files
     point_hub_at(hub.url)
     assert found() == found(offline=True) == published
+    assert caplog.text.count("may lack its settings") == 2
 
 
 @pytest.mark.parametrize("tree", [b"{", b"[]", b'{"format_version": 2, "files": {"vocab.txt": {}}}'])

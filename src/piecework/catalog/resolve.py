@@ -104,6 +104,7 @@ def fetch(source: StrPath, *, revision: str | None = None, from_file: StrPath | 
         return Source(name, kind, _download_repo(name, target, revision, offline=False))
     except DownloadError:
         if files := hub_cache.find(target, revision):
+            _warn(f"{target} could not be downloaded, so the copy that was here is kept; it may be older")
             return Source(name, kind, files)
         raise
 
@@ -165,6 +166,7 @@ def _repo_files(name: str, repo: str, revision: str | None, *, offline: bool) ->
         return _download_repo(name, repo, revision, offline=offline)
     except PieceworkError:
         if files := hub_cache.find(repo, revision):
+            _warn(f"{repo} is a partial copy that may lack its settings; fetch it once the hub is in reach")
             return files
         raise
 
@@ -185,6 +187,12 @@ def _download_repo(name: str, repo: str, revision: str | None, *, offline: bool)
         if near:
             raise DownloadError(f"{error}; or did you mean {near!r}?") from error
         raise
+
+
+def _warn(message: str) -> None:
+    import logging
+
+    logging.getLogger("piecework").warning("piecework: %s", message)
 
 
 def _nearest(name: str, likeness: float) -> str | None:
