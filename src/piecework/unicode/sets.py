@@ -21,7 +21,11 @@ class CharSet:
 
     @classmethod
     def of(cls, chars: Iterable[str]) -> "CharSet":
-        return cls._of_ranges(unicode.ranges_of(chars))
+        points = list(map(ord, chars))
+        digits = bytearray(b"0") * (max(points, default=0) + 1)
+        for point in points:
+            digits[point] = 0x31
+        return cls(int(digits[::-1], 2))
 
     @classmethod
     def _of_ranges(cls, spans: Iterable[tuple[int, int]]) -> "CharSet":

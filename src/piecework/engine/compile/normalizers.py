@@ -1,7 +1,7 @@
 """Normalizers to native steps."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 
 from piecework import unicode
@@ -25,12 +25,17 @@ from piecework.unicode.maps import char_map
 ANY_TEXT, ANY_OPENING, DOCUMENT_OPENING = range(3)
 """What a text must open for a "Prefix" step to mark it."""
 
+MOST_NATIVE_STEPS = 64
+"""Of normalizers, and of splitters. Python runs more: cuts take time to derive, and a chain is bounded."""
+
 _ATTACHES, _DOUBTFUL, _DECOMPOSITION_SHIFT = 1 << 8, 1 << 9, 10
 _GRAPHEME_CLASSES, _SUSPECT = 32, 128
 
 
-def normalizer_steps(steps: Iterable[Normalizer]) -> list[Part] | None:
-    """None if any of them has no kernel."""
+def normalizer_steps(steps: Sequence[Normalizer]) -> list[Part] | None:
+    """None if any of them has no kernel, or there are too many."""
+    if len(steps) > MOST_NATIVE_STEPS:
+        return None
     parts = list(map(_step, steps))
     return None if None in parts else list(filter(None, parts))
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from piecework import unicode
-from piecework.engine.compile.normalizers import ANY_OPENING, ANY_TEXT, DOCUMENT_OPENING
+from piecework.engine.compile.normalizers import ANY_OPENING, ANY_TEXT, DOCUMENT_OPENING, MOST_NATIVE_STEPS
 from piecework.engine.compile.tables import class_table, lead_bytes
 from piecework.engine.parts import CLASSIFIER, Part
 from piecework.spec import patterns
@@ -49,7 +49,8 @@ def splitter_steps(steps: Sequence[Splitter], *, sees_start: bool) -> tuple[int,
     parts: list[Part] = []
     for place in reversed(range(len(steps))):
         more = _steps(steps[place], first=place == 0, sees_start=sees_start)
-        if more is None or sum(part.kind == "CachedWords" for part in more + parts) > 1:
+        is_full = len(steps) - place > MOST_NATIVE_STEPS
+        if more is None or is_full or sum(part.kind == "CachedWords" for part in more + parts) > 1:
             return place + 1, parts
         parts = more + parts
     return 0, parts

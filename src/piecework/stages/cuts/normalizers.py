@@ -1,8 +1,10 @@
 """From a rule for a normalizer's output to rules for its input."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import chain
 
 from piecework import unicode
 from piecework.spec.patterns import TWO_OR_MORE_SPACES
@@ -28,13 +30,13 @@ def before_normalizer(step: Normalizer, rule: CutRule) -> Iterator[CutRule]:
         case UnicodeForm(form):
             yield _before_form(form, rule)
         case MapChars(name):
-            yield through_map(rule, char_map(name))
+            yield _pinned(name).before(rule)
         case Prepend():
             yield rule.without()  # the first part must have something to carry the prefix
         case Strip():
             yield rule.without(before=unicode.whitespace())
         case Replace(pattern, content) if pattern.dialect == "literal" and len(pattern.source) == 1:
-            yield through_map(rule, {pattern.source: content})
+            yield CharMap({pattern.source: content}).before(rule)
         case Replace(pattern) if pattern.dialect == "literal" and pattern.source:
             yield rule.without(pattern.source, pattern.source)
         case Replace(pattern, content) if pattern == TWO_OR_MORE_SPACES:
@@ -48,15 +50,30 @@ def before_normalizer(step: Normalizer, rule: CutRule) -> Iterator[CutRule]:
                 yield CutRule(rule.without(changeable).before, CharSet.of(" "))
 
 
-def through_map(rule: CutRule, changes: Mapping[str, str]) -> CutRule:
-    """For a step that rewrites each character on its own."""
+class CharMap:
+    """A step that rewrites each character on its own, sorted by how the replacements start and end."""
 
-    def sources(wanted: CharSet, side: int) -> CharSet:
-        has = wanted.tester()
-        found = (char for char, new in changes.items() if new and has(new[side]))
-        return (wanted - CharSet.of(changes)) | CharSet.of(found)
+    def __init__(self, changes: Mapping[str, str]) -> None:
+        self._changed = CharSet.of(changes)
+        self._by_first: defaultdict[str, list[str]] = defaultdict(list)
+        self._by_last: defaultdict[str, list[str]] = defaultdict(list)
+        for char, new in changes.items():
+            if new:
+                self._by_first[new[0]].append(char)
+                self._by_last[new[-1]].append(char)
 
-    return CutRule(None if rule.before is None else sources(rule.before, -1), sources(rule.after, 0))
+    def before(self, rule: CutRule) -> CutRule:
+        before = None if rule.before is None else self._sources(rule.before, self._by_last)
+        return CutRule(before, self._sources(rule.after, self._by_first))
+
+    def _sources(self, wanted: CharSet, by_edge: Mapping[str, list[str]]) -> CharSet:
+        found = chain.from_iterable(by_edge[edge] for edge in filter(wanted.tester(), by_edge))
+        return (wanted - self._changed) | CharSet.of(found)
+
+
+@cache
+def _pinned(name: str) -> CharMap:
+    return CharMap(char_map(name))
 
 
 def _before_form(form: forms.Form, rule: CutRule) -> CutRule:
@@ -67,14 +84,14 @@ def _before_form(form: forms.Form, rule: CutRule) -> CutRule:
         bases = {char: unicodedata.normalize("NFD", char)[0] for char in forms.compositions().values()}
         leaving = {base for char, base in bases.items() if not has(char)}
         after -= CharSet.of([*leaving, *(char for char, base in bases.items() if base in leaving)])
-    before, after = through_map(CutRule(rule.before, after), _alone(form))
+    before, after = _alone(form).before(CutRule(rule.before, after))
     attaching = CharSet.of(forms.attaching(form))
     return CutRule(None if before is None else before - attaching, after - attaching)
 
 
 @cache
-def _alone(form: forms.Form) -> dict[str, str]:
-    return {char: unicodedata.normalize(form, char) for char in forms.changing(form)}
+def _alone(form: forms.Form) -> CharMap:
+    return CharMap({char: unicodedata.normalize(form, char) for char in forms.changing(form)})
 
 
 def _before_graphemes(table: charsmap.Charsmap, rule: CutRule) -> Iterator[CutRule]:

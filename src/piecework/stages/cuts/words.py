@@ -1,23 +1,26 @@
 """Cuts in normalized text: where a splitter ends a word, or where a model never joins two characters."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from piecework.spec import Spec
 from piecework.spec.models import MergeBpe, Model, ScoreBpe, Unigram, byte_token
 from piecework.spec.patterns import name_of
 from piecework.spec.steps import Metaspace, PrefixSpace, SpellBytes, Split, Splitter
 from piecework.stages.char_classes import CharClass, char_classes
-from piecework.stages.cuts.normalizers import through_map
+from piecework.stages.cuts.normalizers import CharMap
 from piecework.stages.cuts.rule import CutRule
 from piecework.stages.tokens import visible
 from piecework.unicode.sets import EVERY, CharSet
+
+_MOST_RULES = 12
+"""Each is pulled back through every earlier stage, and to drop one is always safe."""
 
 
 def word_boundaries(spec: Spec) -> list[CutRule]:
     rules = list(_model_rules(spec.model))
     for place, step in reversed(list(enumerate(spec.splitters))):
-        rules = list(_before_splitter(step, rules, spec, first=place == 0))
+        rules = list(islice(_before_splitter(step, rules, spec, first=place == 0), _MOST_RULES))
     return rules
 
 
@@ -42,7 +45,7 @@ def _before_splitter(
             yield CutRule(EVERY, EVERY)
         case Metaspace(marker, prepend, split) if prepend != "first" or (first and not spec.normalizers):
             for rule in [CutRule(None, CharSet.of(marker))] * split + list(later):
-                rule = through_map(rule, {" ": marker})
+                rule = CharMap({" ": marker}).before(rule)
                 if prepend == "never" or (first and rule.before is not None):
                     yield rule
                 else:
