@@ -11,7 +11,7 @@ from piecework.engine import _native, kernel_name
 from piecework.engine.compile import compile_image
 from piecework.engine.image import Image
 from piecework.engine.parts import Assembler, Part
-from piecework.errors import UnsupportedError
+from piecework.errors import FormatError, UnsupportedError
 
 
 def parts_under(value):
@@ -76,7 +76,7 @@ def trials(rng, spec):
             if decoder:
                 decoder.decode(ids, False, "replace")
             yield "ran"
-        except (ValueError, TypeError):
+        except (FormatError, ValueError):
             yield "refused"
         part.arguments[place] = whole
 

@@ -38,7 +38,10 @@ class Image:
                 return None
             return parts[found["part"]] if "part" in found else found
 
-        self.facts: dict[str, Any] = json.loads(bytes(view[16:header_end]), object_hook=resolve)["facts"]
+        try:
+            self.facts: dict[str, Any] = json.loads(bytes(view[16:header_end]), object_hook=resolve)["facts"]
+        except (LookupError, TypeError, RecursionError) as error:
+            raise ValueError("damaged compiled tables") from error
 
 
 def pack(facts: dict[str, object]) -> bytes:

@@ -9,7 +9,7 @@ from piecework.engine import _native
 from piecework.engine.base import Counts, Engine, Rows, Summary, too_long, whole_numbers
 from piecework.engine.image import Image
 from piecework.engine.packed import for_kernels
-from piecework.engine.parts import Assembler
+from piecework.engine.parts import Assembler, unsound
 from piecework.engine.templates import slots
 from piecework.engine.threads import usable_cores
 from piecework.errors import LimitError
@@ -183,7 +183,13 @@ class NativeEngine(Engine):
             raise
         except (TypeError, ValueError):
             pass  # other kinds of integer are converted, and bad IDs named, below
-        return decoder.decode(self._known(whole_numbers(ids)), bool(skip_special), errors)
+        known = self._known(whole_numbers(ids))
+        try:
+            return decoder.decode(known, bool(skip_special), errors)
+        except UnicodeDecodeError:
+            raise
+        except ValueError as error:
+            raise unsound() from error
 
     def _batch(
         self,
@@ -232,14 +238,16 @@ class NativeEngine(Engine):
         return bytes(self._image.facts["spec"])
 
     def _encoder(self, chain: str) -> _native.Encoder:
-        return _native.Encoder(*self._assembler.build(self._image.facts[chain]))
+        encoder: _native.Encoder = self._assembler.make("Encoder", self._image.facts[chain])
+        return encoder
 
     def _piece_finder(self, chain: str) -> _native.PieceFinder:
         if chain not in self._piece_finders:
             from piecework.engine.compile.spans import span_steps
 
+            self._encoder(chain)  # which checks the steps
             parts = span_steps(self.spec, self._image.facts[chain][0])
-            self._piece_finders[chain] = _native.PieceFinder(*self._assembler.build(list(parts)))
+            self._piece_finders[chain] = self._assembler.make("PieceFinder", list(parts))
         return self._piece_finders[chain]
 
     @lazy

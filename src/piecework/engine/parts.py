@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from piecework.engine import _native
+from piecework.errors import FormatError
+from piecework.files import cache_folder
 
 
 class Part:
@@ -36,5 +39,19 @@ class Assembler:
         if value.kind == CLASSIFIER.kind:
             return self._classifier
         if value not in self._built:
-            self._built[value] = getattr(_native, value.kind)(*map(self.build, value.arguments))
+            self._built[value] = self.make(value.kind, value.arguments)
         return self._built[value]
+
+    def make(self, kind: str, arguments: list[object]) -> Any:
+        """A new native object. It checks its tables, which can be wrong only if they were forged."""
+        try:
+            return getattr(_native, kind)(*map(self.build, arguments))
+        except (AttributeError, TypeError, ValueError) as error:
+            raise unsound() from error
+
+
+def unsound() -> FormatError:
+    return FormatError(
+        "this tokenizer's compiled tables do not fit together; "
+        f"delete {os.path.join(cache_folder(), 'compiled')} and load it again"
+    )
