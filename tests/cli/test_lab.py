@@ -72,6 +72,8 @@ def test_sharing_prints_the_addresses_that_it_accepts(run, monkeypatch):
     assert [urlsplit(url).hostname for url in printed["shared_urls"]] == [*map(str.lower, served[0].hosts)]
     assert served[0].hosts[0] == "room.test"
     assert run("lab", "--host", "room.test").status == 2
+    for host in ("room.test:8765", "http://room.test", ""):
+        assert "must be a bare name" in run("lab", "--no-browser", "--share", "--host", host).err
 
 
 def test_a_missing_extra_is_one_line(run, monkeypatch):

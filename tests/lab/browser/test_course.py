@@ -103,10 +103,13 @@ def test_a_teacher_finds_the_slides_and_presents_them_with_the_space_bar(page):
     page.goto("/#/course")
     page.get_by_text("Teaching a class?").click()
     page.get_by_role("link", name="slides").click()
+    expect(page.locator(".slide")).to_be_in_viewport()
+    fullest = shipped().lesson("kinds")
+    page.goto(f"/#/course/{fullest.id}/slides")
     press(page, "Full screen")
     stage = page.locator(".deck:fullscreen .slide")
     expect(stage).to_be_focused()
-    for slide in FIRST.slides:
+    for slide in fullest.slides:
         expect(stage.get_by_role("heading")).to_have_text(slide.title)
         assert stage.evaluate("(it) => it.scrollHeight - it.clientHeight") == 0
         page.keyboard.press("Space")

@@ -28,7 +28,8 @@ def test_every_view_works_under_the_note(page, axe):
     count = piecework.load("starter").count("Tokenizers never read words.")
     expect(page.locator(".split-card").get_by_role("option")).to_have_count(count)
     note = page.get_by_role("complementary", name="About this lab")
-    expect(note).to_contain_text("This is the slow path, in pure Python")
+    note.get_by_text("This lab is on the slow path").click()
+    expect(note.get_by_text("the C++ kernels were not built")).to_be_visible()
     axe(page)
     for link in page.get_by_role("navigation", name="Views").get_by_role("link").all():
         link.click()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import TYPE_CHECKING
 
@@ -67,6 +68,9 @@ def command(
 
     if hosts and not share:
         raise click.UsageError("--host applies only to a shared lab; add --share")
+    for host in hosts:
+        if not re.fullmatch(r"[\w.-]+", host, re.ASCII):
+            raise click.UsageError(f"--host {host!r} must be a bare name or IPv4 address, as in room.local")
     with needs("lab", "the lab"):
         from piecework.lab import serving
         from piecework.lab.settings import Settings

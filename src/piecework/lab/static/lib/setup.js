@@ -20,10 +20,11 @@ export async function setupNotes() {
   return [
     slow &&
       h(
-        "p",
+        "details",
         { class: "note" },
-        `${slow[0].toUpperCase()}${slow.slice(1)}. The results are the same, and every lesson works. `,
-        "Only Unigram training, long trainings and measuring your own text in Trade-off need the kernels.",
+        h("summary", {}, "This lab is on the slow path. Its results are the same, and every lesson works."),
+        h("p", {}, `${slow[0].toUpperCase()}${slow.slice(1)}.`),
+        h("p", {}, "Unigram training, long trainings and measuring your own text in Trade-off need the kernels."),
       ),
     first &&
       h(
