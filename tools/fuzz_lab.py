@@ -72,6 +72,8 @@ def before_call(context, case, kwargs):
             body["text"] = spliced(LOG, body["text"], chance)
     elif case.path.endswith("/upload") and chance.random() < 0.7:
         case.body = spliced(chance.choice(FILES), chance.randbytes(chance.randrange(2)), chance)
+        if chance.random() < 0.8:  # the other parameters are for other kinds of file
+            case.query = {"name": "mine"}
 
 
 @schemathesis.hook

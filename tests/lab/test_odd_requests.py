@@ -90,6 +90,12 @@ def test_an_odd_value_in_any_field_is_taken_or_refused_in_one_line(client, path)
     assert [each for each in details if not each.isprintable() or len(each) > 1000] == []
 
 
+@pytest.mark.parametrize(("body", "status"), [(b"\xff\xff\xff", 400), (b"{", 422)])
+def test_a_body_that_is_no_json(client, body, status):
+    answer = client.post("/pieces", content=body, headers={"Content-Type": "application/json"})
+    assert (answer.status_code, answer.json()["detail"][-8:]) == (status, "in UTF-8")
+
+
 def test_a_long_value_is_cut_short_and_the_remedy_is_kept(client):
     toy = Path(file_of("toy-bpe")).read_bytes()
     long, short = (

@@ -40,6 +40,7 @@ _STATUSES = {
 }
 _CODES = {403: "forbidden", 404: "not_found", 413: "too_large", 500: "internal", 502: "download_failed"}
 _HEAD, _TAIL = 300, 600
+_NOT_JSON = "the request is not valid JSON; send one JSON object in UTF-8"
 
 
 def failure(status: int, detail: str, tokenizer: str | None = None) -> Response:
@@ -54,7 +55,9 @@ def _one_line(detail: str) -> str:
 
 
 def _explained(request: Request, error: HTTPException) -> str:
-    """Starlette's own refusals say only the status."""
+    """The framework's own refusals name no remedy."""
+    if error.status_code == 400:
+        return _NOT_JSON
     if error.status_code not in (404, 405):
         return error.detail
     asked = f"{request.method:.20} {request.scope['path']:.100}"
@@ -73,7 +76,7 @@ def answer_failures(app: FastAPI) -> None:
         # A value that fits no member of a union fails each, and the one that got furthest was meant.
         first = max(error.errors(), key=lambda each: len(each["loc"]))
         if first["type"] == "json_invalid":
-            return failure(422, "the request is not valid JSON; send one JSON object in UTF-8")
+            return failure(422, _NOT_JSON)
         place = ".".join(map(str, first["loc"][1:])) or "the request"
         return failure(422, f"{place:.100}: {first['msg']:.300}")
 
