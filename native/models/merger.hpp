@@ -12,7 +12,7 @@ class Merger {
   // that is kNone, and `tied_results` gives the ID for the pair.
   Merger(PairTable ranks, Table<u32> results, PairTable tied_results)
       : ranks_(std::move(ranks)), results_(std::move(results)), tied_results_(std::move(tied_results)) {
-    require(results_.size() < kNone && results_.all_below(kNone + 1), "bad merge results");
+    require(results_.size() <= kNone && results_.all_below(kNone + 1), "bad merge results");
     for (size_t rank = 0; rank < results_.size(); ++rank) {
       consecutive_ &= results_[rank] == results_[0] + rank && results_[rank] != kNone;
     }

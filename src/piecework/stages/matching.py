@@ -61,6 +61,10 @@ def find(pattern: Pattern, text: str) -> Iterator[Span]:
         ) from error
     previous = (-1, -1)
     for span in spans:
+        if not previous[1] <= span[0] <= span[1]:  # as with (?r), or a \K in a look-around
+            raise FormatError(
+                f"the pattern {pattern.source!r:.200} gives matches that overlap or run backwards; correct it"
+            )
         # After an empty match, `regex` tries for a longer one in the same place; the references move on.
         if span[0] != previous[1] or (span[0] < span[1] and previous[0] < previous[1]):
             yield (previous := span)

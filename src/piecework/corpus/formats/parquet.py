@@ -45,7 +45,7 @@ def batches(source: Source, span: tuple[int, int] | None = None) -> Iterator[Bat
         before, rows = _rows_in(file, range(groups.start)), _rows_in(file, groups)
         for batch in batched(source, _records(source, file, groups, names)):
             done = batch.numbers[-1] - before if batch.numbers else 0
-            yield replace(batch, consumed=max(1, (source.input.size or 0) * done // rows))
+            yield replace(batch, consumed=max(1, (source.input.size or 0) * done // max(rows, 1)))
 
 
 def records(source: Source, span: tuple[int, int] | None = None) -> Iterator[Record]:
@@ -105,10 +105,13 @@ def _rows_in(file: Any, groups: Sequence[int]) -> int:
 
 def _records(source: Source, file: Any, groups: range, names: list[str] | None) -> Iterator[Record]:
     number = _rows_in(file, range(groups.start))
+    paths = (file.schema.column(index).path for index in range(file.metadata.num_columns))
+    leaves = [index for index, path in enumerate(paths) if names is None or path.startswith(tuple(names))]
     for group in groups:
         about = file.metadata.row_group(group)
-        chunks = [about.column(index) for index in range(about.num_columns)]
-        chunks = [c for c in chunks if names is None or c.path_in_schema.startswith(tuple(names))]
+        if leaves:  # On damaged metadata `column` aborts the process, but a read of no rows raises.
+            next(file.reader.iter_batches(0, [group], leaves, use_threads=False), None)
+        chunks = list(map(about.column, leaves))
         unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
         packed = sum(chunk.total_compressed_size for chunk in chunks)
         limits.check_expansion(source.name, packed, unpacked, limits.EXPANSION_FREE_BYTES)

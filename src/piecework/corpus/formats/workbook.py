@@ -28,6 +28,8 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
+    ArithmeticError,
+    AttributeError,
     LookupError,
     ValueError,
     TypeError,
@@ -35,6 +37,8 @@ _DAMAGE = (
     OSError,
     RuntimeError,
 )
+_SHEET_ROWS = 1 << 20
+"""The format's own limit. openpyxl makes up each row that a file skips, so a wild number would never end."""
 
 
 class _Table(NamedTuple):
@@ -172,13 +176,17 @@ def _table(sheet: Any, field: str | None) -> _Table | None:
 
 def _rows(sheet: Any) -> Iterator[tuple[int, Any]]:
     sheet.reset_dimensions()  # Some programs state a size that is too small.
-    rows = enumerate(sheet.iter_rows(), 1)
+    rows, skipped = enumerate(sheet.iter_rows(), 1), 0
     while True:
         with warnings.catch_warnings(action="ignore"):
             some = list(islice(rows, 64))
         if not some:
             return
-        yield from some
+        if (skipped := skipped + sum(not row for _, row in some)) > _SHEET_ROWS:
+            raise ValueError(
+                f"the sheet '{sheet.title}' skips more than the {_SHEET_ROWS:,} rows that it can have"
+            )
+        yield from (each for each in some if each[1])
 
 
 def _text(cell: Any) -> str:

@@ -1,0 +1,1 @@
+"""Sound files of every format, made up from a `random.Random`."""
