@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from operator import itemgetter
 
 from piecework.errors import InputError
 
@@ -24,14 +25,15 @@ def parse_ids(text: str, *, source: str) -> list[int]:
         text = _ids_member(text, source)
     if text.count("[") != text.count("]"):
         raise InputError(f"{source}: the square brackets do not pair up; check that the list is complete")
-    words: list[str] = _WORD.findall(text)
-    for word in words:
+    ids = []
+    for word in map(itemgetter(0), _WORD.finditer(text)):
         if not (word.isascii() and word.isdigit() and len(word) <= _MAX_DIGITS):
             raise InputError(
                 f"{source}: '{word[:40]}' is not a token ID; "
                 "give whole numbers from 0 up, separated by spaces or commas, or as JSON"
             )
-    return list(map(int, words))
+        ids.append(int(word))
+    return ids
 
 
 def _ids_member(text: str, source: str) -> str:
