@@ -114,3 +114,16 @@ def test_pattern_reaches_the_loader(run, tmp_path):
     assert "--pattern" in run("encode", "-t", "./ranks", "--text", "a1").error()
     assert run("encode", "-t", "./ranks", "--pattern", "gpt2", "--text", "a1").out == "97 49\n"
     assert run("encode", "-t", "./ranks", "--pattern", r"\S+", "--text", "a1").out == "256\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("train -o t.json --vocab-size 32k", "'32k' is not a whole number; write digits alone"),
+        ("count --max 32,000", "'32,000' is not a whole number; write digits alone"),
+        ("train -o t.json --held-out 10%", "'10%' is not a number; write it as in 0.1"),
+        ("tokenize -o out --val-fraction 0,1", "'0,1' is not a number; write it as in 0.1"),
+    ],
+)
+def test_a_number_as_people_write_it_gets_the_form_to_use(run, arguments, advice):
+    assert advice in run(*arguments.split()).error(2)

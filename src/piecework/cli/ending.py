@@ -28,7 +28,7 @@ def run(arguments: Sequence[str] | None) -> int:
         return _status(out, arguments)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "piecework"
-        return out.fail(f"{error.format_message().rstrip('.')} (see '{command} --help')", status=2)
+        return out.fail(f"{_reworded(error.format_message().rstrip('.'))} (see '{command} --help')", status=2)
     except PieceworkError as error:
         # The library words its options as keyword arguments.
         return out.fail(re.sub(r"^(pattern|revision)=", r"--\1 ", str(error)))
@@ -40,6 +40,13 @@ def run(arguments: Sequence[str] | None) -> int:
         if isinstance(error, BrokenPipeError):
             return 1
         return out.fail(f"cannot write the result: {error.strerror or error}; send it somewhere else")
+
+
+def _reworded(message: str) -> str:
+    """People type 32k, 32,000 and 10%, and click does not say what it wants."""
+    whole = "is not a whole number; write digits alone, as in 32000"
+    message = re.sub(r"is not a valid int(eger)?( range)?$", whole, message)
+    return re.sub(r"is not a valid float( range)?$", "is not a number; write it as in 0.1", message)
 
 
 def _status(out: Output, arguments: Sequence[str] | None) -> int:
