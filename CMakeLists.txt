@@ -30,9 +30,11 @@ target_compile_options(_native PRIVATE -Wall -Wextra)
 # On Arm, compilers fuse a multiplication and an addition, which rounds Unigram training's sums differently.
 target_compile_options(_native PRIVATE -ffp-contract=off)
 
-# Both spare parsing the same headers for every file.
+# Both spare parsing the same headers for every file. Python.h sets macros that the system's headers read, so
+# it must come first.
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_precompile_headers(_native PRIVATE <algorithm> <functional> <memory> <mutex> <span> <stdexcept> <vector>)
+target_precompile_headers(_native PRIVATE <Python.h> <algorithm> <functional> <memory> <mutex> <span>
+                                          <stdexcept> <vector>)
 
 if(PIECEWORK_SANITIZE)
   target_compile_options(_native PRIVATE -fsanitize=${PIECEWORK_SANITIZE} -fno-sanitize-recover=all

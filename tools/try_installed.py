@@ -38,7 +38,7 @@ FILES = {
     "a.parquet": b"PAR1",
     "a.xlsx": b"PK\3\4",
     "a.txt.zst": b"\x28\xb5\x2f\xfd",
-    "a.model": b"\n\7\n\5<unk>",
+    "a.model": b"\n\x0e\n\5<unk>\x15\0\0\0\0\x18\2",
 }
 NEEDING_EXTRAS = [
     ("parquet", ["count", "a.parquet"]),
@@ -64,9 +64,9 @@ def piecework(*arguments, status=0):
 
 
 def says(reason, arguments, status=1):
-    """In one line, besides the note on the slow path."""
+    """In one line, besides notes on other things."""
     done = piecework(*arguments, status=status)
-    lines = [line for line in done.stderr.splitlines() if SLOW not in line]
+    lines = [line for line in done.stderr.splitlines() if reason in line or not line.startswith("note: ")]
     expect(len(lines) == 1 and reason in lines[0], f"one line with {reason!r}", done)
     return lines[0]
 

@@ -98,8 +98,9 @@ Trie::Trie(Table<u64> nodes, size_t values) : nodes_(std::move(nodes)) {
   bool sound = !nodes_.empty() && nodes_.size() % 256 == 0;
   for (u64 bits : nodes_) {
     const Node node{bits};
-    sound &= (node.base() < nodes_.size()) &
-             ((node.value() < std::min<size_t>(values, kNone)) | (node.value() == kNone));
+    const u32 value = node.value();
+    sound &= node.base() < nodes_.size();
+    sound &= (value < std::min<size_t>(values, kNone)) | (value == kNone);
   }
   require(sound, "bad trie");
 }

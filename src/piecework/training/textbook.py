@@ -77,8 +77,8 @@ def _learn(counts: Counter[str], options: Options, progress: Progress) -> tuple[
 def _merges(start: MergeBpe, counts: Counter[str], options: Options, progress: Progress) -> Iterator[Merge]:
     spelled: dict[oracle.Word, int] = {}
     for word, count in counts.items():
-        first, *later = spell(word.encode()) if options.algorithm == "bpe" else word
-        spelled[first, *(start.prefix + letter for letter in later)] = count
+        text = spell(word.encode()) if options.algorithm == "bpe" else word
+        spelled[text[0], *(start.prefix + letter for letter in text[1:])] = count
     letters, most = sum(map(len, spelled)), options.vocab_size - len(start.vocab)
     if letters * min(most, letters) > MOST_STEPS:
         engine.require_kernels(f"learning over {MOST_STEPS // letters:,} merges from this much text")
