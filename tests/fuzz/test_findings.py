@@ -140,7 +140,7 @@ def test_a_workbook_with_a_huge_style_number_is_damaged(tmp_path):
 
 
 def test_a_parquet_column_whose_type_is_damaged_does_not_abort(tmp_path):
-    text, boolean = (b"\x15%c\x25\x02\x18\x04text" % kind for kind in (12, 0))
+    text, boolean = (bytes([0x15, kind]) + b"\x25\x02\x18\x04text" for kind in (12, 0))
     data = written("parquet", [{"text": "a b"}])
     assert data.count(text) == 1
     (tmp_path / "a.parquet").write_bytes(data.replace(text, boolean))
