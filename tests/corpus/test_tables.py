@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sys
 import zipfile
 
@@ -14,6 +15,7 @@ from support.corpora import read_all, saved
 from piecework import PieceworkError
 from piecework.corpus import limits
 from piecework.errors import LimitError
+from piecework.extras import remedy
 
 TEXTS = ["Café, s’il vous plaît", 'She said "no"; then left.\nSecond line', "Five €"]
 ROWS = [["id", "text", "score"], *([number, text, "1,5"] for number, text in enumerate(TEXTS))]
@@ -164,7 +166,7 @@ def test_damage_and_a_missing_extra_are_one_line(tmp_path, monkeypatch, extra, p
     with pytest.raises(PieceworkError, match="cannot be read as"):
         read_all(path)
     monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(PieceworkError, match=rf"needs {package}.*piecework\[{extra}\]"):
+    with pytest.raises(PieceworkError, match=f"needs {package}.*{re.escape(remedy(extra))}"):
         read_all(path)
 
 
