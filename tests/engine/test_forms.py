@@ -12,6 +12,7 @@ from piecework.spec import Spec
 from piecework.spec.alphabet import ALPHABET
 from piecework.spec.models import MergeBpe
 from piecework.spec.steps import SpellBytes, UnicodeForm
+from piecework.unicode import forms
 
 NEWER = "\u32ff\u1df6\U00011935\U00011930\U000105d2"
 ITEMS = [
@@ -34,3 +35,18 @@ def test_a_form_agrees_with_tokenizers(form, kernel):
     reference = getattr(normalizers, form)()
     for text, ids in zip(texts, tok.encode_batch(texts).tolist(), strict=True):
         assert bytes(ids).decode() == reference.normalize_str(text), ascii(text)
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_hangul_composes_in_pairs_whether_or_not_python_lists_its_parts(monkeypatch, listed):
+    real = unicodedata.decomposition
+
+    def decomposition(char):
+        if not "가" <= char <= "힣":
+            return real(char)
+        return " ".join(f"{ord(part):04X}" for part in unicodedata.normalize("NFD", char)) if listed else ""
+
+    monkeypatch.setattr(unicodedata, "decomposition", decomposition)
+    pairs = forms.compositions.__wrapped__()
+    assert pairs["\u1112", "\u1161"] == "하"
+    assert pairs["하", "\u11ab"] == "한"

@@ -106,7 +106,7 @@ def _members(kind):
         and isinstance(node.ctx, ast.Store)
         and getattr(node.value, "id", None) == "self"
     }
-    for name, value in vars(kind).items():
+    for name, value in dict(vars(kind)).items():  # reading a lazy member can add another
         getter = inspect.isdatadescriptor(value) or not callable(getattr(kind, name, None))
         members[name] = "" if getter else getattr(kind, name)
     for node in written.body if written else ():

@@ -1,6 +1,5 @@
 import random
 from itertools import accumulate, product
-from os.path import commonprefix
 
 import numpy as np
 import pytest
@@ -106,7 +105,9 @@ def test_nothing_certain_is_held_back(monkeypatch, steps):
         ids = random_ids(rng, 5)
         for done, text in enumerate(accumulate(streamed(tokenizer, ids)[:-1]), 1):
             outcomes = [tokenizer.decode([*ids[:done], *future]) for future in futures]
-            assert text == commonprefix(outcomes)  # noqa: RUF071 (not paths)
+            assert all(outcome.startswith(text) for outcome in outcomes)
+            following = {outcome[len(text) :][:1] for outcome in outcomes}
+            assert "" in following or len(following) > 1
 
 
 @pytest.mark.parametrize(

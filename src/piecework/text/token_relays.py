@@ -6,7 +6,6 @@ left to `stages.decode`; only what it remembers between tokens is here.
 
 from collections.abc import Callable
 from dataclasses import replace
-from os.path import commonprefix
 
 from piecework.spec.decoders import Decoder, ReadSentencePieces
 from piecework.stages.decode import decode
@@ -59,12 +58,18 @@ class LastDiffers(Relay):
         if more == last:
             self._if_more, self._if_last = [], []
             return [*ready, more]
-        sure = commonprefix([more, last]) if self._in_parts else ""  # noqa: RUF071 (not paths)
+        sure = _common_start(more, last) if self._in_parts else ""
         self._if_more, self._if_last = [more[len(sure) :]], [last[len(sure) :]]
         return [*ready, sure] if sure else ready
 
     def flush(self) -> list[str]:
         return self._if_last
+
+
+def _common_start(one: str, other: str) -> str:
+    while not other.startswith(one):
+        one = one[:-1]
+    return one
 
 
 class WithoutRepeats(Relay):

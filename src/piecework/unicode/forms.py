@@ -38,9 +38,9 @@ def compositions() -> dict[tuple[str, str], str]:
         parts = unicodedata.normalize("NFD", char)
         if parts == char or unicodedata.normalize("NFC", parts) != char:
             continue
-        if listed := unicodedata.decomposition(char).split():
+        if len(listed := unicodedata.decomposition(char).split()) == 2:
             pairs[chr(int(listed[0], 16)), chr(int(listed[1], 16))] = char
-        else:  # Hangul is defined by a formula, not listed
+        else:  # Hangul has a formula. By Python's version, a syllable lists none of its parts or all.
             pairs[unicodedata.normalize("NFC", parts[:-1]), parts[-1]] = char
     return pairs
 

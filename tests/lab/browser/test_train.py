@@ -28,6 +28,7 @@ def test_a_corpus_is_uploaded_played_back_kept_and_downloaded(page, axe, tmp_pat
     page.get_by_label("Vocabulary size").press("ArrowRight")
     expect(pieces).to_have_text(["lo", "w", "e", "r"])
     press(page, "Next")
+    page.wait_for_url("**/*at=258*")
     page.reload()
     expect(pieces).to_have_text(["low", "e", "r"])
 
