@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import sentencepiece
 from fuzz.seeds.records import workbook_of
 from fuzz.writers import written
 from support import small
@@ -16,6 +17,7 @@ from piecework.engine.compile.normalizers import MOST_NATIVE_STEPS
 from piecework.errors import FormatError
 from piecework.formats.tokenizer_json import read_tokenizer_json
 from piecework.stages.cuts import cut_rules
+from piecework.stages.pipeline import Pipeline
 
 MODEL = {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2, "▁": 3}, "merges": [["a", "b"]]}
 BERT = {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True, "lowercase": True}
@@ -109,6 +111,25 @@ def test_a_decoder_that_lacks_an_id_names_the_folder_too(forge):
 
     with pytest.raises(FormatError, match="do not fit together"):
         forge(change).decode([0, 1])
+
+
+@pytest.mark.parametrize("call", ["pieces", "spans"])
+def test_tables_that_give_an_id_beyond_the_vocabulary_name_it_too(forge, call):
+    engine = forge(lambda header: None)._engine
+    shorter = pipeline([], [METASPACE]) | {"model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}}
+    engine._piece_finder("plain")
+    vars(engine)["pipeline"] = Pipeline(read_tokenizer_json(shorter, "test"))
+    with pytest.raises(FormatError, match="do not fit together"):
+        engine.pieces(["ab"], False, False) if call == "pieces" else engine.spans("ab", False, False)
+
+
+def test_a_long_text_for_the_unknown_token_is_not_growth(tmp_path, kernel):
+    pieces = [{"piece": "<unk>", "type": 2}, {"piece": "a", "type": 1}]
+    fields = {"pieces": pieces, "normalizer_spec": {}, "trainer_spec": {"unk_surface": "?" * 5000}}
+    data = written("sentencepiece", fields)
+    (tmp_path / "a.model").write_bytes(data)
+    reference = sentencepiece.SentencePieceProcessor(model_proto=data)
+    assert piecework.load(tmp_path / "a.model").decode([0, 1, 0]) == reference.decode([0, 1, 0])
 
 
 @pytest.mark.parametrize("source", ["(?r)a", r"a(?=b\K)|b", r"(?<=\Ka)."])

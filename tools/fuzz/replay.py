@@ -58,7 +58,7 @@ def main() -> None:
     check, case = fuzz.target(options.target).check, fuzz.loads(options.case.read_bytes())
     if options.shrink:
         options.case.write_bytes(fuzz.dumps(case := shrunk(case, check)) + b"\n")
-    print(check(case) or "passed")
+    print("refused" if check(case) is fuzz.REFUSED else "passed")
 
 
 if __name__ == "__main__":

@@ -118,6 +118,8 @@ class NativeEngine(Engine):
             finder, pipeline = self._piece_finder("parsing" if parse_special else "plain"), self.pipeline
             try:
                 return pipeline.framed([finder.pieces(text, pipeline.piece) for text in texts], add_special)
+            except IndexError as error:  # an ID that the vocabulary lacks
+                raise unsound() from error
             except (ValueError, OverflowError) as error:
                 _check_length(error)
         return super().pieces(texts, add_special, parse_special)
@@ -132,6 +134,8 @@ class NativeEngine(Engine):
                 _check_length(error)
             else:
                 rows = np.frombuffer(found, np.uint32).reshape(-1, 3)
+                if len(rows) and rows[:, 0].max() >= len(self.pipeline.vocabulary.tokens):
+                    raise unsound()
                 template = slots(self.summary.single, add_special)
                 return np.concatenate(
                     [rows if id is None else [(id, 0, 0)] for id, _, _ in template], dtype=np.int64

@@ -38,13 +38,22 @@ def decode(steps: tuple[Decoder, ...], vocabulary: Vocabulary, tokens: Iterable[
     if not steps:
         return " ".join(tokens).encode()
     parts = list(tokens)
-    cap = Cap("decoders", sum(map(len, parts)) + len(parts))
+    cap = Cap("decoders", _spelled_length(steps, vocabulary, parts) + len(parts))
     for step in steps:
         rewritten, parts, length = apply_decoder(step, vocabulary, parts, cap), [], 0
         for part in rewritten:
             cap.check(length := length + len(part))
             parts.append(part)
     return "".join(parts).encode("utf-8", "surrogateescape")
+
+
+def _spelled_length(steps: tuple[Decoder, ...], vocabulary: Vocabulary, tokens: list[str]) -> int:
+    """SentencePiece's text for the unknown token is a second spelling of it, and so is no growth."""
+    length = sum(map(len, tokens))
+    for step in steps:
+        if isinstance(step, ReadSentencePieces) and vocabulary.unknown_id is not None:
+            return length + len(step.unknown_text) * tokens.count(vocabulary.decodable(vocabulary.unknown_id))
+    return length
 
 
 def text_of(steps: tuple[Decoder, ...], data: bytes) -> str:
