@@ -119,11 +119,11 @@ def test_a_listing_names_its_data_and_its_batch_rate():
 
 def test_prices_follow_the_date_but_not_the_hour():
     assert [find_listing("o3", day=date(2025, month, 1)).prices.rates.input for month in (5, 7)] == [10, 2]
-    prices = find_listing("deepseek-chat", day=DAY).prices
+    prices = find_listing("deepseek-chat", day=date(2025, 6, 1)).prices  # it was then cheaper at night
     usage = genai_prices.Usage(input_tokens=1000)
     hourly = {
         genai_prices.calc_price(
-            usage, "deepseek-chat", genai_request_timestamp=datetime(2026, 12, 1, hour, tzinfo=UTC)
+            usage, "deepseek-chat", genai_request_timestamp=datetime(2025, 6, 1, hour, tzinfo=UTC)
         ).total_price
         for hour in range(24)
     }

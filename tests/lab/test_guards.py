@@ -62,6 +62,8 @@ def test_every_answer_has_the_policy(client, monkeypatch):
 )
 def test_a_wrong_method_is_told_from_a_wrong_route(client, method, path, status, allowed):
     answer = client.request(method, f"/api/v1/{path}")
+    if allowed == "GET" and client.head(f"/api/v1/{path}").status_code == 200:  # by FastAPI's version
+        allowed = "GET, HEAD"
     assert (answer.status_code, answer.headers.get("Allow")) == (status, allowed)
     assert f"{method} /api/v1/{path}; /api/v1/openapi.json lists" in answer.json()["detail"]
 
