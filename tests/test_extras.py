@@ -43,7 +43,10 @@ def test_it_names_the_path_that_was_installed(installed, tmp_path, kind, flags):
 @pytest.mark.parametrize(
     ("origin", "url"),
     [
-        ({"url": "file:///a", "vcs_info": {"vcs": "git", "commit_id": "12ab"}}, "git+file:///a@12ab"),
+        (
+            {"url": "file:///a", "vcs_info": {"vcs": "git", "commit_id": "12ab"}},
+            "git+file://localhost/a@12ab",
+        ),
         ({"url": "https://a.test/a.zip", "subdirectory": "b"}, "https://a.test/a.zip#subdirectory=b"),
     ],
 )

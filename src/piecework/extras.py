@@ -53,6 +53,7 @@ def _requirement(extra: str, origin: dict[str, Any]) -> list[str]:
     url, within = origin["url"], origin.get("subdirectory")
     if vcs := origin.get("vcs_info"):
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+        url = url.replace("+file:///", "+file://localhost/", 1)  # after a name, older pips want a host
     elif url.startswith("file:") and not within:
         os.stat(path := unquote(urlsplit(url).path))
         return ["-e"] * origin.get("dir_info", {}).get("editable", False) + [f"{path}[{extra}]"]
