@@ -256,12 +256,16 @@ def _():
 def _():
     document = file(bpe("\u0301\u0323"), normalizer={"type": "NFD"})
     assert spans(document, "\u0301\u0323") == ([(0, 1), (1, 2)], [(0, 2), (0, 2)])
+    bert = {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True, "lowercase": True}
+    assert spans(file(bpe("y"), normalizer=bert), "Ý\u0323") == ([(0, 1)], [(0, 2)])
 
 
 @row("A charsmap deletes")
 def _():
     document = file(bpe("ab"), normalizer=precompiled(charsmap({"-": ""})))
     assert spans(document, "-ab") == ([(0, 1), (1, 2)], [(1, 2), (2, 3)])
+    document = file(bpe("ab"), normalizer=precompiled(charsmap({"x": "ab", "-": ""})))
+    assert spans(document, "x-") == ([(0, 1), (1, 2)], [(0, 1), (0, 1)])
 
 
 @row("Byte fallback in Unigram")

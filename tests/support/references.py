@@ -149,18 +149,30 @@ class Tokenizers(Reference):
         normalizer = self._tokenizer.normalizer
         if isinstance(normalizer, tokenizers.normalizers.NFC) and normalizer.normalize_str(text) != text:
             return None
+        if isinstance(normalizer, tokenizers.normalizers.BertNormalizer) and self._moves_own_mark(text):
+            return None
         if isinstance(normalizer, tokenizers.normalizers.Precompiled) and self._misaligns(
             text, parse_special
         ):
             return None
         return self._for(parse_special).encode(text, add_special_tokens=add_special).offsets
 
+    def _moves_own_mark(self, text):
+        """Whether stripping accents takes a character apart and reorders its marks. Ours covers them all."""
+        normalizer, decompose = self._tokenizer.normalizer, tokenizers.normalizers.NFD().normalize_str
+        return normalizer.normalize_str("é") == "e" and any(
+            decompose(run[0]) != run[0] and decompose(run) != "".join(map(decompose, run))
+            for run in regex.findall(r"\P{M}\p{M}+", text)
+        )
+
     def _misaligns(self, text, parse_special):
-        """A charsmap places a rewritten grapheme on its first character, and a deletion at the start of a
-        fragment moves all that follows.
+        """A charsmap places a rewritten grapheme on its first character, an expansion covers a deletion
+        after it, and a deletion at the start of a fragment moves all that follows.
         """
         rewrite = self._tokenizer.normalizer.normalize_str
         if rewrite(text) != "".join(map(rewrite, text)):
+            return True
+        if any(len(rewrite(one)) > 1 and not rewrite(following) for one, following in pairwise(text)):
             return True
         return any(not rewrite(part[0]) for _, part, _ in self._parts(text, parse_special))
 
