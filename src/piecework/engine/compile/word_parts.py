@@ -5,7 +5,7 @@ from piecework.engine.compile.tables import cuts
 from piecework.engine.parts import Part
 from piecework.spec.models import Model, Unigram
 from piecework.stages.cuts import CutRule
-from piecework.stages.cuts.words import merged_texts, separable_chars, single_chars
+from piecework.stages.cuts.models import merged_texts, separable_chars, single_chars
 from piecework.stages.tokens import visible
 from piecework.unicode.sets import EVERY, CharSet
 

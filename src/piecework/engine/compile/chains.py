@@ -1,0 +1,78 @@
+"""A Spec's stages as chains of native steps, and where in each the word cache sits.
+
+The kernels take over at the earliest point from which they can run everything that is left.
+"""
+
+from piecework.engine.compile.added import added_tokens_step
+from piecework.engine.compile.models import model_step
+from piecework.engine.compile.normalizers import normalizer_steps
+from piecework.engine.compile.splitters import splitter_steps
+from piecework.engine.compile.tables import cuts, numbers
+from piecework.engine.compile.word_parts import parts_step
+from piecework.engine.parts import CLASSIFIER, Part
+from piecework.spec import Spec
+from piecework.spec.models import Model
+from piecework.spec.steps import SpellBytes
+from piecework.stages.cuts import cut_rules, gap_cut_rules, treats_openings
+from piecework.stages.segment import plain_model
+
+
+def word_steps(spec: Spec) -> tuple[int | None, list[Part], Part | None]:
+    """The steps from text to words, for a Spec with no added tokens, and its exact cuts.
+
+    First comes None if they do everything, or else how many splitters Python must run after normalizing.
+    """
+    normalizers = normalizer_steps(spec.normalizers)
+    python_splitters, splitters = splitter_steps(spec.splitters, sees_start=normalizers == [])
+    if normalizers is None or python_splitters:
+        return python_splitters, splitters, None
+    return None, normalizers + splitters, cuts(cut_rules(spec, False))
+
+
+def encoders(spec: Spec) -> dict[str, object]:
+    """One for each setting of `parse_special`, as the arguments of `_native.Encoder`."""
+    on_bytes = spec.splitters[-1:] == (SpellBytes(),)
+    full = model_step(spec.model, on_bytes)
+    plain = full if (model := plain_model(spec)) is spec.model else model_step(model, on_bytes)
+    if full is None or plain is None:
+        return {"whole": False, "python_splitters": None}
+
+    template = [slot.id for slot in spec.framing.single]
+    normalizers = normalizer_steps(spec.normalizers) if template.count(None) == 1 else None
+    remaining = spec.splitters[:-1] if full.kind == "ByteBpe" else spec.splitters
+    python_splitters, splitters = splitter_steps(remaining, sees_start=normalizers == [])
+    whole = normalizers is not None and not python_splitters
+    facts: dict[str, object] = {"whole": whole, "python_splitters": python_splitters}
+
+    full_steps = _with_parts(full, spec.model)
+    plain_steps = full_steps if plain is full else _with_parts(plain, model)
+    for name, parse_special, last in (("plain", False, plain_steps), ("parsing", True, full_steps)):
+        if normalizers is None or not whole:
+            facts[name] = [[*_with_cache(splitters), *last], None, b"", b"", CLASSIFIER]
+            continue
+        raw, normalized = (added_tokens_step(spec, parse_special, normalized=flag) for flag in (False, True))
+        steps = [*normalizers, *filter(None, [normalized]), *splitters]
+        steps = _with_cache(steps, cuts(gap_cut_rules(spec, parse_special)), treats_openings(spec))
+        text_at = template.index(None)
+        framing = (numbers(id or 0 for id in ids) for ids in (template[:text_at], template[text_at + 1 :]))
+        facts[name] = [
+            [*filter(None, [raw]), *steps, *last],
+            cuts(cut_rules(spec, parse_special)),
+            *framing,
+            CLASSIFIER,
+        ]
+    return facts
+
+
+def _with_cache(steps: list[Part], scanned: Part | None = None, keeps_opening: bool = False) -> list[Part]:
+    """The cache sits at a pattern's scanner, or else as early as exact cuts allow, or else at the end."""
+    if any(step.kind == "CachedWords" for step in steps):
+        return steps
+    if scanned is None:
+        return [*steps, Part("CachedWords", None, False)]
+    return [Part("CachedWords", Part("CutScanner", CLASSIFIER, scanned), keeps_opening), *steps]
+
+
+def _with_parts(step: Part, model: Model) -> list[Part]:
+    """A byte-level BPE needs none, since its pattern already makes short words."""
+    return [step] if step.kind == "ByteBpe" else [*filter(None, [parts_step(model)]), step]
