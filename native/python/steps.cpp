@@ -5,11 +5,12 @@
 #include "models/word_models.hpp"
 #include "python/casters.hpp"
 #include "steps/added_tokens.hpp"
+#include "steps/automaton.hpp"
 #include "steps/cached_parts.hpp"
+#include "steps/cached_words.hpp"
 #include "steps/charsmap.hpp"
 #include "steps/class_split.hpp"
 #include "steps/cuts.hpp"
-#include "steps/each_word.hpp"
 #include "steps/pattern_scanner.hpp"
 #include "steps/rewrites.hpp"
 #include "steps/unicode_form.hpp"
@@ -27,14 +28,15 @@ void bind(nb::module_& module, const char* name) {
 void bind_steps(nb::module_& module) {
   nb::class_<Scanner>(module, "Scanner");
   nb::class_<PatternScanner, Scanner>(module, "PatternScanner")
-      .def("__init__", [](PatternScanner* self, Classifier classifier, CharTable<u8> classes, u8 words,
+      .def("__init__", [](PatternScanner* self, Classifier classifier, CharTable<u8> classes, u8 family,
                           u8 most_digits, bool contractions, bool whole_final_space) {
-        require(words <= static_cast<u8>(PatternScanner::Words::kByCase), "bad scanner");
+        require(family <= static_cast<u8>(PatternScanner::Family::kByCase), "bad scanner");
         new (self)
             PatternScanner(classifier, classes,
-                           {PatternScanner::Words{words}, most_digits, contractions, whole_final_space});
+                           {PatternScanner::Family{family}, most_digits, contractions, whole_final_space});
       });
-
+  nb::class_<Automaton, Scanner>(module, "Automaton")
+      .def(nb::init<Classifier, CharTable<u8>, Table<u32>, Table<u16>, Table<u32>, bool>());
   nb::class_<CutScanner, Scanner>(module, "CutScanner").def(nb::init<Classifier, Cuts>());
 
   nb::class_<Step>(module, "Step");
@@ -45,6 +47,8 @@ void bind_steps(nb::module_& module) {
   bind<Prefix, Table<u8>, bool, u8>(module, "Prefix");
   bind<Strip, CharTable<u8>, bool, bool>(module, "Strip");
   bind<ReplaceText, Table<u8>, Table<u8>, bool>(module, "ReplaceText");
+  bind<ReplaceMatches, Automaton, Table<u8>>(module, "ReplaceMatches");
+  bind<SpellBytes, Strings>(module, "SpellBytes");
   bind<GraphemeCharsmap, Charsmap, CharTable<u8>, Table<u8>>(module, "GraphemeCharsmap");
   bind<SentencePieceText, Charsmap, Table<u64>, Table<u8>, bool, bool, bool>(module, "SentencePieceText");
   bind<ClassSplit, Classifier, CharTable<u8>, Table<u8>>(module, "ClassSplit");

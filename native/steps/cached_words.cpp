@@ -8,16 +8,16 @@ using Key = KnownWords::Key;
 // A few hundred words, in two flat loops: the first makes their keys, and the second looks them up. They stay
 // out of line, because among the code for misses the compiler runs out of registers.
 // A small table of each thread's recent words, in front of the shared one, measured slower.
-struct Round {
+struct Round : Words {
   static constexpr size_t kAhead = 32;  // how many words early an entry is fetched
 
-  u32 bounds[1 + Scanner::kMostEnds];  // word i runs from bounds[i] to bounds[i + 1]
-  Key keys[Scanner::kMostEnds];
-  u32 hashes[Scanner::kMostEnds + kAhead];
+  Key keys[kMost];
+  u32 hashes[kMost + kAhead];
 
-  [[gnu::noinline]] void make_keys(const u8* text, size_t count, KnownWords::View cache) {
+  [[gnu::noinline]] void make_keys(const u8* text, KnownWords::View cache) {
+    const size_t count = this->count;
     for (size_t word = 0; word < count; ++word) {
-      const Key key = KnownWords::key_of({text + bounds[word], bounds[word + 1] - bounds[word]});
+      const Key key = KnownWords::key_of({text + starts[word], ends[word] - starts[word]});
       keys[word] = key;
       hashes[word] = KnownWords::hash_of(key);
       if (word < kAhead) __builtin_prefetch(cache.home(hashes[word]));
@@ -122,19 +122,21 @@ void CachedWords::run(Text text, Rest rest) const {
   Round round;
   Misses misses(round, rest);
   Opening opening = keeps_opening_ ? text.opening : Opening::kNothing;
-  for (u32 from = 0; from < text.size(); opening = Opening::kNothing) {
+  for (u32 from = 0; from < text.size(); from = round.scanned, opening = Opening::kNothing) {
     worker.cache.refresh();
-    round.bounds[0] = from;
-    round.bounds[1] = text.size();
-    const size_t count = scanner_ ? scanner_->scan(text, from, round.bounds + 1) : 1;
-    round.make_keys(text.begin, count, worker.cache->view());
+    round.ends[0] = text.size();
+    scanner_ ? scanner_->scan(text, rest, round) : round.tile(1);
+    worker.spent(round.scanned - from);
+    const size_t count = round.count;
+    if (!count) continue;
+    round.make_keys(text.begin, worker.cache->view());
     if (opening != Opening::kNothing) {
       round.keys[0] = KnownWords::tagged(round.keys[0], static_cast<u8>(opening));
       round.hashes[0] = KnownWords::hash_of(round.keys[0]);
     }
     for (size_t word = 0; (word = round.emit_hits(word, count, worker.cache->view(), worker.ids)) < count;
          ++word) {
-      const Text each(text.begin + round.bounds[word], text.begin + round.bounds[word + 1],
+      const Text each(text.begin + round.starts[word], text.begin + round.ends[word],
                       word ? Opening::kNothing : opening);
       if (each.size() > KnownWords::kLongestWord) {
         misses.settle();
@@ -144,8 +146,6 @@ void CachedWords::run(Text text, Rest rest) const {
       }
     }
     misses.settle();
-    worker.spent(round.bounds[count] - from);
-    from = round.bounds[count];
   }
 }
 

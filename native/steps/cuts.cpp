@@ -28,7 +28,7 @@ CutScanner::CutScanner(Classifier classifier, Cuts cuts) : classifier_(classifie
 
 inline size_t CutScanner::scan_windows(Text text, u32 from, u32* const ends) const {
   u32* out = ends;
-  while (out < ends + kRound) {
+  while (out < ends + Words::kRound) {
     const u8* const window = text.begin + from;
     const bool is_last = text.size() - from <= 64;
     const size_t last = is_last ? text.size() - from - 1 : previous_char(window + 60, window + 64) - window;
@@ -67,9 +67,9 @@ inline size_t CutScanner::scan_windows(Text text, u32 from, u32* const ends) con
   return out - ends;
 }
 
-size_t CutScanner::scan(Text text, u32 from, u32* ends) const {
-  const auto work = [&] { return scan_windows(text, from, ends); };
-  return classifier_.bit_instructions ? with_bit_instructions(work) : work();
+void CutScanner::scan(Text text, Rest, Words& words) const {
+  const auto work = [&] { return scan_windows(text, words.scanned, words.ends); };
+  words.tile(classifier_.bit_instructions ? with_bit_instructions(work) : work());
 }
 
 }  // namespace piecework

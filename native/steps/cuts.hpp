@@ -3,7 +3,7 @@
 
 #include "base/table.hpp"
 #include "simd/classifier.hpp"
-#include "steps/cached_words.hpp"
+#include "steps/scanner.hpp"
 
 namespace piecework {
 
@@ -43,7 +43,7 @@ class Cuts {
 class CutScanner final : public Scanner {
  public:
   CutScanner(Classifier classifier, Cuts cuts);
-  size_t scan(Text text, u32 from, u32* ends) const override;
+  void scan(Text text, Rest rest, Words& words) const override;
 
  private:
   // Places in `sets_`. Following leads are of the characters that some rule may allow a cut before. From

@@ -105,7 +105,7 @@ inline u64 PatternScanner::starts_after_space(const Window& window) const {
 // What kAfterAny and kByCase share, given what each takes for a letter.
 inline u64 PatternScanner::starts_around_letters(const Window& window, u64 letter) const {
   u64 symbol = (window.punctuation | window.mark) & ~letter;
-  const u64 tail_bytes = window.newline | (rules_.words == Words::kByCase ? window.slash : 0);
+  const u64 tail_bytes = window.newline | (rules_.family == Family::kByCase ? window.slash : 0);
   const u64 tail = spread_forward(window.newline & symbol << 1, tail_bytes);
   symbol &= ~tail;
   const u64 whitespace = window.whitespace & ~tail, blank = whitespace & ~window.newline;
@@ -151,14 +151,14 @@ inline u64 PatternScanner::starts_by_case(const Window& window) const {
 
 inline size_t PatternScanner::scan_windows(Text text, u32 from, u32* const ends) const {
   u32* out = ends;
-  while (from < text.size() && out < ends + kRound) {
+  while (from < text.size() && out < ends + Words::kRound) {
     const Window window = window_at(text.begin + from, text.end);
     u64 starts;
-    if (rules_.words == Words::kByCase) {
+    if (rules_.family == Family::kByCase) {
       starts = starts_by_case(window);
     } else {
       const u64 letter = window.upper | window.lower | window.caseless;
-      starts = rules_.words == Words::kAfterSpace ? starts_after_space(window)
+      starts = rules_.family == Family::kAfterSpace ? starts_after_space(window)
                                                   : starts_around_letters(window, letter);
       starts = with_leading_contractions(window, starts) | window.end;
     }
@@ -172,9 +172,9 @@ inline size_t PatternScanner::scan_windows(Text text, u32 from, u32* const ends)
   return out - ends;
 }
 
-size_t PatternScanner::scan(Text text, u32 from, u32* ends) const {
-  const auto work = [&] { return scan_windows(text, from, ends); };
-  return classifier_.bit_instructions ? with_bit_instructions(work) : work();
+void PatternScanner::scan(Text text, Rest, Words& words) const {
+  const auto work = [&] { return scan_windows(text, words.scanned, words.ends); };
+  words.tile(classifier_.bit_instructions ? with_bit_instructions(work) : work());
 }
 
 }  // namespace piecework

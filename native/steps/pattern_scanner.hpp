@@ -7,19 +7,19 @@
 
 #include "base/table.hpp"
 #include "simd/classifier.hpp"
-#include "steps/cached_words.hpp"
+#include "steps/scanner.hpp"
 
 namespace piecework {
 
 class PatternScanner final : public Scanner {
  public:
-  enum class Words : u8 {
+  enum class Family : u8 {
     kAfterSpace,  // runs of letters, digits or punctuation, each with one optional space in front
     kAfterAny,    // letters take any one character in front; punctuation takes newlines behind
     kByCase,      // like kAfterAny, but an upper-case letter starts a new word
   };
   struct Rules {
-    Words words;
+    Family family;
     u32 most_digits;         // in one word; unused by kAfterSpace
     bool contractions;       // 's, 't, 're, 've, 'm, 'll and 'd
     bool whole_final_space;  // whitespace that ends the text is one word, newlines or not
@@ -32,7 +32,7 @@ class PatternScanner final : public Scanner {
     require(classes_.values().all_below(kClasses) && rules.most_digits > 0, "bad scanner");
   }
 
-  size_t scan(Text text, u32 from, u32* ends) const override;
+  void scan(Text text, Rest rest, Words& words) const override;
 
  private:
   struct Window;

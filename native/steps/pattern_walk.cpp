@@ -73,7 +73,7 @@ class PatternScanner::Walk {
     const u8* first = at + (*at == ' ');
     if (!is(first, kSymbols)) return whitespace_end(at);
     at = skip(first, kSymbols);
-    while (at < end_ && (*at == '\n' || *at == '\r' || (*at == '/' && rules_.words == Words::kByCase))) ++at;
+    while (at < end_ && (*at == '\n' || *at == '\r' || (*at == '/' && rules_.family == Family::kByCase))) ++at;
     return at;
   }
 
@@ -84,7 +84,7 @@ class PatternScanner::Walk {
       last = std::exchange(at, next(at));
     } while (is(at, kWhitespace));
     if (at == end_ && rules_.whole_final_space) return at;
-    if (after_newline && rules_.words != Words::kAfterSpace) return after_newline;
+    if (after_newline && rules_.family != Family::kAfterSpace) return after_newline;
     return at == end_ || last == start ? at : last;
   }
 
@@ -95,13 +95,13 @@ class PatternScanner::Walk {
 
 const u8* PatternScanner::word_end(const u8* at, const u8* end) const {
   const Walk walk(*this, end);
-  if (rules_.words == Words::kAfterSpace) return walk.after_space(at);
-  return rules_.words == Words::kAfterAny ? walk.after_any(at) : walk.by_case(at);
+  if (rules_.family == Family::kAfterSpace) return walk.after_space(at);
+  return rules_.family == Family::kAfterAny ? walk.after_any(at) : walk.by_case(at);
 }
 
 size_t PatternScanner::contraction_size(const u8* at, const u8* end) const {
   if (end - at < 2 || *at != '\'' || !rules_.contractions) return 0;
-  const u8 fold = rules_.words == Words::kAfterSpace ? 0 : 0x20;
+  const u8 fold = rules_.family == Family::kAfterSpace ? 0 : 0x20;
   const u8 first = at[1] | fold, second = at[2] | fold;
   if (first == 's' || first == 't' || first == 'm' || first == 'd') return 2;
   const bool long_s = fold && at[1] == 0xC5 && at[2] == 0xBF;  // U+017F folds to "s"

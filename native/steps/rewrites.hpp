@@ -33,6 +33,28 @@ class MapChars final : public Step {
   Strings replacements_;
 };
 
+// Replaces each byte by its spelling. An ASCII byte whose spelling is one byte long stays.
+class SpellBytes final : public Step {
+ public:
+  explicit SpellBytes(Strings spellings) : spellings_(std::move(spellings)) {
+    require(spellings_.size() == 256, "bad spellings");
+  }
+
+  void run(Text text, Rest rest) const override {
+    Rewriter rewriter(text, rest);
+    for (const u8 *at = text.begin, *end; at < text.end; at = end) {
+      end = std::min(at + char_size(*at), text.end);
+      if (*at < 0x80 && spellings_[*at].size() == 1) continue;
+      Buffer<u8>& out = rewriter.replace(at, end);
+      for (const u8 byte : Bytes(at, end)) out.append(spellings_[byte]);
+    }
+    rest(rewriter.finish());
+  }
+
+ private:
+  Strings spellings_;
+};
+
 // Puts a marker in front of each text that opens at least `least`, an Opening.
 class Prefix final : public Step {
  public:

@@ -69,10 +69,22 @@ class PatternScanner(Scanner):
         self,
         classifier: Classifier,
         classes: CharTable8,
-        words: int,
+        family: int,
         most_digits: int,
         contractions: bool,
         whole_final_space: bool,
+        /,
+    ) -> None: ...
+
+class Automaton(Scanner):
+    def __init__(
+        self,
+        classifier: Classifier,
+        symbols: CharTable8,
+        offsets: _Table,
+        backward: _Table,
+        forward: _Table,
+        removes: bool,
         /,
     ) -> None: ...
 
@@ -109,6 +121,12 @@ class Strip(Step):
 
 class ReplaceText(Step):
     def __init__(self, needle: _Table, replacement: _Table, greedy: bool, /) -> None: ...
+
+class ReplaceMatches(Step):
+    def __init__(self, automaton: Automaton, replacement: _Table, /) -> None: ...
+
+class SpellBytes(Step):
+    def __init__(self, spellings: Strings, /) -> None: ...
 
 class GraphemeCharsmap(Step):
     def __init__(self, charsmap: Charsmap, entries: CharTable8, transitions: _Table, /) -> None: ...

@@ -4,12 +4,22 @@ import regex
 
 from piecework.spec.patterns import Pattern
 
-_PART = regex.compile(
-    r"\\[pPxu]\{[^}]*\} | \\[pP][A-Z] | \\x\w\w | \\u\w{4} | \\. | \[:\^?[a-z]+:\] | \[\^?\]?"
+PART = regex.compile(
+    r"\\[pPxu]\{[^}]*\} | \\[pP][A-Z] | \\x\w\w | \\u\w{4} | \\U\w{8} | \\. | \[:\^?[a-z]+:\] | \[\^?\]?"
     r"| \(\?[a-z-]+[:)] | \(\?(?:[:=!>]|<[=!]|P?<\w+>) | \{\d*,?\d*\}[+?]? | .",
     regex.VERBOSE | regex.DOTALL,
 )
-_INTERVAL = regex.compile(r"(\{(?:\d+|\d+,\d*|,\d+)\})([+?]?)")
+INTERVAL = regex.compile(r"(\{(?:\d+|\d+,\d*|,\d+)\})([+?]?)")
+PROPERTY = regex.compile(r"\\[pP].+ | \\[dDwW] | \[:.+:\]", regex.VERBOSE)
+"""A part whose members depend on the version of Unicode."""
+
+
+def _edges_of(word: str) -> dict[str, str]:
+    return {
+        r"\b": f"(?:(?<={word})(?!{word})|(?<!{word})(?={word}))",
+        r"\B": f"(?:(?<={word})(?={word})|(?<!{word})(?!{word}))",
+    }
+
 
 _ONIGURUMA_WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}"
 _WORD = rf"[{_ONIGURUMA_WORD}²³¹¼½¾]"  # these six count only outside brackets
@@ -21,8 +31,9 @@ _INSIDE = {
     | {"|": r"\|", "~": r"\~", r"\w": f"[{_ONIGURUMA_WORD}]", r"\W": f"[^{_ONIGURUMA_WORD}]"},
 }
 _OUTSIDE = {
-    "tiktoken": _ANYWHERE | {r"\z": r"\Z"},
+    "tiktoken": _ANYWHERE | _edges_of(r"\w") | {r"\z": r"\Z"},
     "tokenizers": _ANYWHERE
+    | _edges_of(_WORD)
     | {
         r"\z": r"\Z",
         r"\Z": r"(?=\n?\Z)",
@@ -30,8 +41,6 @@ _OUTSIDE = {
         "$": r"(?=\n|\Z)",
         r"\w": _WORD,
         r"\W": f"[^{_WORD[1:]}",
-        r"\b": f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))",
-        r"\B": f"(?:(?<={_WORD})(?={_WORD})|(?<!{_WORD})(?!{_WORD}))",
     },
 }
 
@@ -40,11 +49,11 @@ def unrolled_size(source: str) -> int:
     """At least as many parts as the pattern has once `regex` has written out each required repeat."""
     sizes = [0]  # of each open group
     last, depth = 1, 0
-    for part in _PART.findall(source):
+    for part in PART.findall(source):
         if depth or part[0] == "[":
             depth += (part[0] == "[" and not (depth and part[1:2] == ":")) - (part == "]")
             sizes[-1] += (last := 1)
-        elif interval := _INTERVAL.fullmatch(part):
+        elif interval := INTERVAL.fullmatch(part):
             repeats = int(interval[1][1:-1].partition(",")[0][:12] or 0) + 1
             sizes[-1] += last * repeats
             last *= repeats
@@ -67,7 +76,7 @@ def translate(pattern: Pattern) -> str:
     groups: list[int] = []  # where each open group starts in `out`
     atom = depth = 0  # where the thing that a quantifier would repeat starts; how many brackets are open
     multiline = False
-    for part in _PART.findall(pattern.source):
+    for part in PART.findall(pattern.source):
         if part[:3] in (r"\x{", r"\u{") and regex.fullmatch("[0-9A-Fa-f]{1,8}", part[3:-1]):
             part = rf"\U{part[3:-1]:0>8}"
         if depth:
@@ -76,7 +85,7 @@ def translate(pattern: Pattern) -> str:
                 part = r"\-"  # two hyphens would subtract
             out.append(_INSIDE[pattern.dialect].get(part, part))
             continue
-        if interval := _INTERVAL.fullmatch(part):
+        if interval := INTERVAL.fullmatch(part):
             # In Oniguruma, `{1,3}+` repeats the repetition, and `{2}?` makes it optional.
             if oniguruma and (interval[2] == "+" or (interval[2] == "?" and "," not in part)):
                 out.insert(atom, "(?:")

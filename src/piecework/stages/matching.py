@@ -1,6 +1,6 @@
 """Find a pattern's matches as its reference would: in its dialect, and by Unicode 16."""
 
-import unicodedata
+import time
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
@@ -9,7 +9,7 @@ import regex
 from piecework import unicode
 from piecework.errors import FormatError, LimitError
 from piecework.spec.patterns import Pattern
-from piecework.stages.dialects import translate, unrolled_size
+from piecework.stages.dialects import PART, PROPERTY, translate, unrolled_size
 from piecework.stages.fragment import Span
 
 MAX_PATTERN_CHARS = 100_000
@@ -47,27 +47,36 @@ def find(pattern: Pattern, text: str) -> Iterator[Span]:
     if pattern.dialect == "literal" and pattern.source:
         yield from _occurrences(pattern.source, text)
         return
-    search = compiled(pattern)
-    if not text.isascii():
-        text = _as_in_unicode_16(text)
+    search = as_in_unicode_16(compiled(pattern), text)
     seconds = BASE_SECONDS + SECONDS_PER_CHAR * len(text)
     try:
-        # Collected at once: the clock would also run while our caller works.
-        spans = [found.span() for found in search.finditer(text, timeout=seconds)]
+        spans = list(_spans(search, text, seconds))  # at once: the clock would also run while our caller works
     except (TimeoutError, MemoryError) as error:
         raise LimitError(
             f"the pattern {pattern.source!r} backtracks too much: it may take {seconds:.0f} s "
             f"on {len(text):,} characters; simplify it, or pass shorter texts"
         ) from error
-    previous = (-1, -1)
-    for span in spans:
-        if not previous[1] <= span[0] <= span[1]:  # as with (?r), or a \K in a look-around
+    done = -1
+    for start, end in spans:
+        if not done <= start <= end:  # as with (?r), or a \K in a look-around
             raise FormatError(
                 f"the pattern {pattern.source!r:.200} gives matches that overlap or run backwards; correct it"
             )
-        # After an empty match, `regex` tries for a longer one in the same place; the references move on.
-        if span[0] != previous[1] or (span[0] < span[1] and previous[0] < previous[1]):
-            yield (previous := span)
+        if end != done:
+            yield start, (done := end)
+
+
+def _spans(search: regex.Pattern[str], text: str, seconds: float) -> Iterator[Span]:
+    """After an empty match, `regex` tries for a longer one in the same place; the references move on."""
+    deadline, at = time.monotonic() + seconds, 0
+    while at <= len(text):
+        for found in search.finditer(text, at, timeout=max(deadline - time.monotonic(), 0)):
+            yield (span := found.span())
+            if span[0] == span[1] >= at:
+                at = span[1] + 1
+                break
+        else:
+            return
 
 
 def _occurrences(needle: str, text: str) -> Iterator[Span]:
@@ -76,21 +85,48 @@ def _occurrences(needle: str, text: str) -> Iterator[Span]:
         yield start, (end := start + len(needle))
 
 
-def _as_in_unicode_16(text: str) -> str:
-    """Swap each character whose category `regex` disputes for an undisputed one of the pinned category."""
-    swaps = {ord(char): other for char in set(text) if (other := _stand_in(char))}
-    return text.translate(swaps) if swaps else text
+def as_in_unicode_16(search: regex.Pattern[str], text: str) -> regex.Pattern[str]:
+    """`search`, with its properties corrected for the text's characters whose category `regex` disputes."""
+    disputed = "" if text.isascii() else "".join(sorted(filter(_is_disputed, set(text))))
+    return _corrected(search, disputed) if disputed else search
+
+
+@lru_cache(maxsize=256)
+def _corrected(search: regex.Pattern[str], disputed: str) -> regex.Pattern[str]:
+    @cache
+    def corrected(part: str) -> str:
+        """A property follows the category if it says the same of two members that have little else alike."""
+        has = regex.compile(f"[{part}]", regex.VERSION1).match
+        wrong: dict[bool, list[str]] = {False: [], True: []}
+        for char in disputed:
+            first, last = (bool(has(each)) for each in _examples_of(_category(char)))
+            if first == last != bool(has(char)):
+                wrong[first].append(char)
+        surplus, lacking = (unicode.class_body(unicode.ranges_of(wrong[flag])) for flag in (False, True))
+        part = f"[{part}--[{surplus}]]" if surplus else part
+        return f"[{part}{lacking}]" if lacking else part
+
+    parts = (corrected(part) if PROPERTY.fullmatch(part) else part for part in PART.findall(search.pattern))
+    return regex.compile("".join(parts), regex.VERSION1)
 
 
 @lru_cache(maxsize=1 << 16)
-def _stand_in(char: str) -> str | None:
-    category = _pinned_categories()[ord(char)]
-    name = unicode.categories()[category - 1] if category else "Cn"
-    return None if _category_pattern(name).match(char) else _example_of(name)
+def _is_disputed(char: str) -> bool:
+    return not _category_pattern(_category(char)).match(char)
+
+
+def _category(char: str) -> str:
+    return _category_names()[category_numbers()[ord(char)]]
 
 
 @cache
-def _pinned_categories() -> bytes:
+def _category_names() -> list[str]:
+    return ["Cn", *unicode.categories()]
+
+
+@cache
+def category_numbers() -> bytes:
+    """By code point, a number for its pinned category."""
     return unicode.numbered((unicode.ranges(name), at) for at, name in enumerate(unicode.categories(), 1))
 
 
@@ -100,9 +136,9 @@ def _category_pattern(name: str) -> regex.Pattern[str]:
 
 
 @cache
-def _example_of(name: str) -> str:
-    """A settled, obscure member of a category, which no pattern is likely to name."""
+def _examples_of(name: str) -> tuple[str, str]:
+    """The first and the last undisputed member of a category."""
     if name == "Cn":
-        return "\U000d0000"
-    members = reversed(list(unicode.characters(name)))
-    return next(c for c in members if unicodedata.category(c) == name and _category_pattern(name).match(c))
+        return "\u0378", "\U000d0000"
+    members = _category_pattern(name).findall("".join(unicode.characters(name)))
+    return members[0], members[-1]

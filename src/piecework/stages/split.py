@@ -91,19 +91,24 @@ def _cut(
     after_delimiter = False
     for start, end, matched in _cover(matches, len(fragment.text)):
         delimiter = matched != invert
-        match behavior:
-            case "merged_with_previous":
-                joins = delimiter and not after_delimiter
-            case "merged_with_next":
-                joins = after_delimiter and not delimiter
-            case "contiguous":
-                joins = delimiter == after_delimiter
-            case _:
-                joins = False
         if not (delimiter and behavior == "removed"):
-            spans.append((spans.pop()[0] if joins and spans else start, end))
+            joined = spans and joins(behavior, after_delimiter, delimiter)
+            spans.append((spans.pop()[0] if joined else start, end))
         after_delimiter = delimiter
     return [fragment.cut(start, end) for start, end in spans if start < end]
+
+
+def joins(behavior: Behavior, after_delimiter: bool, delimiter: bool) -> bool:
+    """Whether a match or a gap goes into one word with what comes before it."""
+    match behavior:
+        case "merged_with_previous":
+            return delimiter and not after_delimiter
+        case "merged_with_next":
+            return after_delimiter and not delimiter
+        case "contiguous":
+            return delimiter == after_delimiter
+        case _:
+            return False
 
 
 def _cover(matches: Iterable[Span], length: int) -> Iterator[tuple[int, int, bool]]:

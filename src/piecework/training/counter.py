@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from piecework.engine import _native, kernel_name
 from piecework.engine.base import too_long
 from piecework.engine.compile.chains import word_steps
-from piecework.engine.compile.spans import uncached
+from piecework.engine.compile.splitters import uncached
 from piecework.engine.packed import for_kernels
 from piecework.engine.parts import CLASSIFIER, Assembler
 from piecework.errors import LimitError

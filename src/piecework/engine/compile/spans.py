@@ -3,6 +3,7 @@
 from functools import cache
 
 from piecework import unicode
+from piecework.engine.compile.splitters import uncached
 from piecework.engine.compile.tables import NONE, by_id, class_table, strings
 from piecework.engine.parts import Part
 from piecework.spec import Spec
@@ -24,16 +25,6 @@ def span_steps(spec: Spec, steps: list[Part]) -> tuple[list[Part], Part]:
         "Spans", strings(covered), strings(spellings), unknown, isinstance(model, Unigram), _blanks(), trims
     )
     return [*uncached(before), spans, Part("CachedWords", None, False), last], spans
-
-
-def uncached(steps: list[Part]) -> list[Part]:
-    """Of a cache, only the splitting by a pattern remains."""
-    return [
-        Part("EachWord", step.arguments[0]) if step.kind == "CachedWords" else step
-        for step in steps
-        if step.kind not in ("CachedWords", "CachedParts")
-        or getattr(step.arguments[0], "kind", "") == "PatternScanner"
-    ]
 
 
 def _covered(model: Model) -> list[bytes]:

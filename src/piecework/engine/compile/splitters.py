@@ -1,15 +1,19 @@
 """Splitters to native steps."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from piecework import unicode
+from piecework.engine.compile.automaton import automaton
 from piecework.engine.compile.normalizers import ANY_OPENING, ANY_TEXT, DOCUMENT_OPENING, MOST_NATIVE_STEPS
-from piecework.engine.compile.tables import class_table, lead_bytes
+from piecework.engine.compile.tables import class_table, lead_bytes, strings
 from piecework.engine.parts import CLASSIFIER, Part
 from piecework.spec import patterns
-from piecework.spec.steps import Metaspace, PrefixSpace, Split, Splitter, SplitWhitespace
+from piecework.spec.alphabet import ALPHABET
+from piecework.spec.steps import Metaspace, PrefixSpace, SpellBytes, Split, Splitter, SplitWhitespace
+from piecework.stages import automata
 from piecework.stages.char_classes import CharClass, char_classes
 from piecework.unicode.sets import CharSet
 
@@ -20,7 +24,7 @@ _WHITESPACE = CharSet.named("whitespace")
 class _Rules(NamedTuple):
     """See native/steps/pattern_scanner.hpp."""
 
-    words: int
+    family: int
     most_digits: int = 3
     contractions: bool = True
     whole_final_space: bool = False
@@ -34,6 +38,7 @@ _SCANNERS = {
     patterns.O200K: _Rules(_BY_CASE),
     patterns.TEKKEN: _Rules(_BY_CASE, most_digits=1, contractions=False),
 }
+"""Written by hand, and faster than these patterns' automata."""
 
 
 def splitter_steps(steps: Sequence[Splitter], *, sees_start: bool) -> tuple[int, list[Part]]:
@@ -47,22 +52,44 @@ def splitter_steps(steps: Sequence[Splitter], *, sees_start: bool) -> tuple[int,
             classes = {CharClass.REMOVED: _WHITESPACE, CharClass.STARTS_WORD: CharSet.of(marker)}
             return 0, [_class_split(classes), Part("Prefix", marker.encode(), True, ANY_TEXT)]
     parts: list[Part] = []
-    for place in reversed(range(len(steps))):
-        more = _steps(steps[place], first=place == 0, sees_start=sees_start)
-        is_full = len(steps) - place > MOST_NATIVE_STEPS
-        if more is None or is_full or sum(part.kind == "CachedWords" for part in more + parts) > 1:
-            return place + 1, parts
-        parts = more + parts
-    return 0, parts
+    place = len(steps)
+    for group in automata.groups(steps):
+        first = place == len(group.steps)
+        more = _scanning(group) or _steps(group.steps[0], first=first, sees_start=sees_start)
+        if more is None or len(steps) - place >= MOST_NATIVE_STEPS:
+            break
+        parts = more + uncached(parts) if more[0].kind == "CachedWords" else more + parts
+        place -= len(group.steps)
+    return place, parts
+
+
+def uncached(steps: list[Part]) -> list[Part]:
+    """Of a cache, only the splitting by a pattern remains."""
+    return [
+        Part("EachWord", step.arguments[0]) if step.kind == "CachedWords" else step
+        for step in steps
+        if step.kind not in ("CachedWords", "CachedParts")
+        or getattr(step.arguments[0], "kind", "") in ("Automaton", "PatternScanner")
+    ]
+
+
+def _scanning(group: automata.Group) -> list[Part] | None:
+    if group.machine is None:
+        return None
+    match group.steps:
+        case [Split(pattern, "isolated")] if pattern in _SCANNERS and not os.environ.get("NOHAND"):
+            scanner = Part("PatternScanner", CLASSIFIER, _pattern_classes(), *_SCANNERS[pattern])
+        case _:
+            scanner = automaton(group.machine)
+    return [Part("CachedWords", scanner, False) if group.finds_words else Part("EachWord", scanner)]
 
 
 def _steps(step: Splitter, *, first: bool, sees_start: bool) -> list[Part] | None:
     if (classes := char_classes(step)) is not None:
         return [_class_split(classes)]
     match step:
-        case Split(pattern, "isolated") if pattern in _SCANNERS:
-            scanner = Part("PatternScanner", CLASSIFIER, _pattern_classes(), *_SCANNERS[pattern])
-            return [Part("CachedWords", scanner, False)]
+        case SpellBytes():
+            return [Part("SpellBytes", strings([letter.encode() for letter in ALPHABET]))]
         case PrefixSpace():
             return [Part("Prefix", b" ", True, ANY_TEXT)]
         case Metaspace(marker, prepend, split) if prepend != "first" or (first and sees_start):

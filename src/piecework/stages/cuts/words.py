@@ -5,11 +5,12 @@ from itertools import islice
 
 from piecework.spec import Spec
 from piecework.spec.models import MergeBpe, Model
-from piecework.spec.patterns import name_of
-from piecework.spec.steps import Metaspace, PrefixSpace, SpellBytes, Split, Splitter
+from piecework.spec.steps import Metaspace, PrefixSpace, SpellBytes, Splitter
+from piecework.stages import automata
 from piecework.stages.char_classes import CharClass, char_classes
 from piecework.stages.cuts.models import model_rules
 from piecework.stages.cuts.normalizers import CharMap
+from piecework.stages.cuts.patterns import before_automaton
 from piecework.stages.cuts.rule import CutRule
 from piecework.unicode.sets import EVERY, CharSet
 
@@ -19,8 +20,14 @@ _MOST_RULES = 12
 
 def word_boundaries(spec: Spec) -> list[CutRule]:
     rules = list(model_rules(spec.model))
-    for place, step in reversed(list(enumerate(spec.splitters))):
-        rules = list(islice(_before_splitter(step, rules, spec, first=place == 0), _MOST_RULES))
+    place = len(spec.splitters)
+    for group in automata.groups(spec.splitters):
+        place -= len(group.steps)
+        if group.machine:
+            earlier = before_automaton(group.machine, rules, group.finds_words)
+        else:
+            earlier = _before_splitter(group.steps[0], rules, spec, first=place == 0)
+        rules = list(islice(earlier, _MOST_RULES))
     return rules
 
 
@@ -36,9 +43,6 @@ def _before_splitter(
                 yield CutRule(members, EVERY)
         yield from later
     match step:
-        case Split(pattern, "isolated") if name_of(pattern):
-            # Every well-known pattern ends a word here without looking further, and none looks behind.
-            yield CutRule(CharSet.named("L", "N"), CharSet.named("P", "S", "whitespace") - CharSet.of("'"))
         case PrefixSpace():  # a part that starts with a space gains none
             yield from (rule.only_before(CharSet.of(" ")) for rule in later)
         case SpellBytes() if later and not _joins_anything(spec.model) and spec.splitters[-1] is step:

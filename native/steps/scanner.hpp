@@ -1,0 +1,65 @@
+// A scanner finds a text's words, a few hundred at a time.
+#pragma once
+
+#include <memory>
+
+#include "steps/step.hpp"
+
+namespace piecework {
+
+// Invariant: no word is empty, and they rise within the text, up to `scanned`.
+struct Words {
+  // A round is long enough to hide memory latency, and short enough to stay in the first-level cache.
+  static constexpr size_t kRound = 256, kMost = kRound + 80;
+
+  u32 scanned = 0;  // where the next round starts
+  size_t count = 0;
+  u32 starts[kMost], ends[kMost];
+
+  // For a scanner that leaves no gaps, and has written the `ends` of one word or more.
+  void tile(size_t found) {
+    starts[0] = std::exchange(scanned, ends[found - 1]);
+    std::copy_n(ends, (count = found) - 1, starts + 1);
+  }
+};
+
+class Scanner {
+ public:
+  virtual ~Scanner() = default;
+  // Finds the next round, which moves `words.scanned` on. `rest.scratch` is the scanner's from the first
+  // round to the last.
+  virtual void scan(Text text, Rest rest, Words& words) const = 0;
+};
+
+// Writes `base + i` for each set bit i, and returns the new end.
+// Bounds: may write up to seven values past that end, which saves a branch on each bit.
+inline u32* write_positions(u32* out, u64 mask, u32 base) {
+  u32* const end = out + std::popcount(mask);
+  for (; out < end; out += 8) {
+    for (size_t at = 0; at < 8; ++at, mask &= mask - 1) out[at] = base + std::countr_zero(mask);
+  }
+  return end;
+}
+
+// Passes on each word that a scanner finds: CachedWords without the cache.
+class EachWord final : public Step {
+ public:
+  explicit EachWord(std::shared_ptr<Scanner> scanner) : scanner_(std::move(scanner)) {
+    require(scanner_ != nullptr, "no scanner");
+  }
+
+  void run(Text text, Rest rest) const override {
+    for (Words words; words.scanned < text.size();) {
+      const u32 from = words.scanned;
+      scanner_->scan(text, rest, words);
+      for (size_t word = 0; word < words.count; ++word)
+        rest(text.part(text.begin + words.starts[word], text.begin + words.ends[word]));
+      rest.worker.spent(words.scanned - from);
+    }
+  }
+
+ private:
+  std::shared_ptr<Scanner> scanner_;
+};
+
+}  // namespace piecework

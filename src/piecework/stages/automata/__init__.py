@@ -1,0 +1,97 @@
+"""Compile split patterns, and chains of them, to automata. The kernels run those, and exact cuts come of them.
+
+    pattern --> syntax tree --> graph of tests --> bimachine
+
+`regex` stays the definition, and runs whatever does not compile.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, reduce
+from itertools import groupby
+from typing import NamedTuple
+
+from piecework import unicode
+from piecework.errors import FormatError, LimitError
+from piecework.spec.patterns import WHITESPACE, Pattern
+from piecework.spec.steps import Digits, Punctuation, Split, Splitter, SplitWhitespace
+from piecework.stages.automata.bimachine import REMOVED, STARTS, Bimachine, chained, splitting
+from piecework.stages.automata.classes import Classes
+from piecework.stages.automata.nfa import Nfa
+from piecework.stages.automata.syntax import Unsupported, atoms_in, can_be_empty, parse
+from piecework.stages.char_classes import char_classes
+
+__all__ = ["REMOVED", "STARTS", "Bimachine", "Group", "groups", "matcher"]
+
+MOST_ATOMS = 256
+MOST_WIDE_CLASSES = 64
+"""Of those with no ASCII member. The kernel has a byte for each."""
+MOST_CHAINED = 8
+
+
+class Group(NamedTuple):
+    """Neighbouring splitters that one automaton runs, or else a single splitter."""
+
+    steps: tuple[Splitter, ...]
+    machine: Bimachine | None = None
+
+    @property
+    def finds_words(self) -> bool:
+        """Whether it cuts ordinary text at each space, so that its pieces are worth caching."""
+        return self.machine is not None and any(mark & STARTS for mark in self.machine.marks("to be")[2:4])
+
+
+def groups(steps: Sequence[Splitter]) -> Iterator[Group]:
+    """From the last splitter to the first, since whoever meets one that it cannot use needs no earlier one."""
+    for chains, backwards in groupby(reversed(steps), lambda step: _as_split(step) is not None):
+        run = tuple(backwards)[::-1]
+        if chains and len(run) <= MOST_CHAINED and (machine := _compiled(run)):
+            yield Group(run, machine)
+        else:
+            yield from (Group((step,), _compiled((step,)) if chains else None) for step in reversed(run))
+
+
+def matcher(pattern: Pattern) -> Bimachine | None:
+    """Marks each match as a removed piece. None if that may be empty, which no mark can show."""
+    machine = _machine((Split(pattern, "removed"),))
+    return None if machine is None or can_be_empty(parse(pattern)) else machine
+
+
+def _compiled(steps: tuple[Splitter, ...]) -> Bimachine | None:
+    """None too if sorting characters into classes does it all."""
+    if all(char_classes(step) is not None for step in steps):
+        return None
+    return _machine(tuple(filter(None, map(_as_split, steps))))
+
+
+@lru_cache(maxsize=64)
+def _machine(splits: tuple[Split, ...]) -> Bimachine | None:
+    try:
+        trees = [parse(split.pattern) for split in splits]
+        atoms = list(dict.fromkeys(atom for tree in trees for atom in atoms_in(tree)))
+        if len(atoms) > MOST_ATOMS:
+            return None
+        classes = Classes(atoms)
+        if sum(spans[0][0] >= 128 for spans in classes.ranges) > MOST_WIDE_CLASSES:
+            return None
+        each = zip(map(Nfa, trees), splits, strict=True)
+        return reduce(chained, (splitting(classes, nfa, split.behavior, split.invert) for nfa, split in each))
+    except (Unsupported, RecursionError, FormatError, LimitError):  # the stages report a bad pattern
+        return None
+
+
+def _as_split(step: Splitter) -> Split | None:
+    match step:
+        case Split():
+            return step
+        case Digits(individual):
+            return Split(_one_of("numeric"), "isolated" if individual else "contiguous")
+        case Punctuation(behavior):
+            return Split(_one_of("punctuation"), behavior)
+        case SplitWhitespace():
+            return Split(WHITESPACE, "removed")
+        case _:
+            return None
+
+
+def _one_of(name: str) -> Pattern:
+    return Pattern(f"[{unicode.class_body(unicode.ranges(name))}]")

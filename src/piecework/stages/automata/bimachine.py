@@ -1,0 +1,167 @@
+"""Splitting as two finite automata, each of which reads a text once and never backtracks.
+
+The first reads backwards. Its state at a character says what can still match from there on. The second reads
+those states forwards, so it always knows which way the pattern will go, and marks each character.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache
+from typing import Generic, NamedTuple, TypeVar
+
+from piecework.spec.steps import Behavior
+from piecework.stages.automata.classes import Classes
+from piecework.stages.automata.nfa import ACCEPT, FAIL, Nfa
+from piecework.stages.automata.syntax import Atom, Unsupported
+from piecework.stages.split import joins
+
+MOST_ENTRIES = 1 << 21
+"""Backward states times forward ones, or times the graph's nodes."""
+MOST_STATES = 4096
+
+STARTS, REMOVED = 1, 2
+"""The marks: a piece starts at this character; the character's piece is dropped."""
+
+State = TypeVar("State", bound=Hashable)
+Backward = TypeVar("Backward", bound=Hashable)
+Forward = TypeVar("Forward", bound=Hashable)
+
+
+class Move(NamedTuple):
+    state: int
+    marks: int
+
+
+class Bimachine(NamedTuple):
+    """In each direction, the first state is zero."""
+
+    classes: Classes
+    backward: list[list[int]]
+    """By state and class: the next state, which is never zero."""
+    forward: list[dict[int, Move]]
+    """By a character's backward state, and by each forward state that some text brings to it."""
+
+    def marks(self, text: str) -> list[int]:
+        states = [0]
+        for char in reversed(text):
+            states.append(self.backward[states[-1]][self.classes.of(char)])
+        moves = [Move(0, 0)]
+        for state in states[:0:-1]:
+            moves.append(self.forward[state][moves[-1].state])
+        return [move.marks for move in moves[1:]]
+
+
+def splitting(classes: Classes, nfa: Nfa, behavior: Behavior, invert: bool) -> Bimachine:
+    """Twin: `matching.find`, and `split` on its matches."""
+    Ahead = tuple[frozenset[int], frozenset[Atom]]  # the live nodes, and what looking behind will see here
+    Place = tuple[int, frozenset[Atom]]  # where the match goes on (FAIL in a gap), and what lies behind
+    by_class = [[item for item in nfa.reads.items() if item[1].atom in atoms] for atoms in classes.atoms]
+    seen = [atoms & nfa.behind for atoms in classes.atoms]
+    work = 0
+
+    @cache
+    def paths(live: frozenset[int], behind: frozenset[Atom]) -> dict[int, int]:
+        nonlocal work
+        if (work := work + len(nfa)) > MOST_ENTRIES:
+            raise Unsupported
+        return nfa.paths(live, behind)
+
+    def backward(after: Ahead | None) -> Iterable[Ahead]:
+        for reads, behind in zip(by_class, seen, strict=True):
+            leads = paths(after[0] if after else frozenset(), behind)
+            yield frozenset([number for number, read in reads if leads[read.then] != FAIL]), behind
+
+    def forward(place: Place | None, ahead: Ahead) -> tuple[Place, int]:
+        node, behind = place or (FAIL, frozenset())
+        leads = paths(ahead[0], behind)
+        begun: list[bool] = []  # whether each thing that starts here is a match
+        if (taken := leads[node]) not in nfa.reads:
+            if (taken := leads[nfa.start]) in nfa.reads:
+                begun = [True]
+            elif node != FAIL:
+                begun = [False]
+            elif taken == ACCEPT:
+                begun = [True, False]
+        starts, was_match = place is None, node != FAIL
+        for is_match in begun:
+            starts |= not joins(behavior, was_match != invert, is_match != invert)
+            was_match = is_match
+        removed = behavior == "removed" and was_match != invert
+        return (nfa.reads[taken].then if was_match else FAIL, ahead[1]), STARTS * starts | REMOVED * removed
+
+    return _explored(classes, backward, forward)
+
+
+def chained(first: Bimachine, second: Bimachine) -> Bimachine:
+    """Splits each piece that the first keeps as the second does. Both must have the same classes.
+
+    Where a piece ends depends on the first's forward state, which is not known on the way back. So a backward
+    state holds the second's for each of those.
+    """
+    Ahead = tuple[int, tuple[int, ...]]
+
+    @cache
+    def by_state(ahead: Ahead) -> dict[int, int]:
+        return dict(zip(first.forward[ahead[0]], ahead[1], strict=True))
+
+    def backward(after: Ahead | None) -> Iterable[Ahead]:
+        later, inners = (after[0], by_state(after)) if after else (0, {})
+        rows = {
+            state: second.backward[inners[state]]
+            for state, move in first.forward[later].items()
+            if not move.marks & STARTS
+        }
+        for number, outer in enumerate(first.backward[later]):
+            moves = first.forward[outer].values()
+            yield outer, tuple([rows.get(move.state, second.backward[0])[number] for move in moves])
+
+    def forward(states: tuple[int, int] | None, ahead: Ahead) -> tuple[tuple[int, int], int]:
+        outer, inner = states or (0, 0)
+        move = first.forward[ahead[0]][outer]
+        if move.marks & REMOVED:
+            return (move.state, 0), move.marks
+        inner, marks = second.forward[by_state(ahead)[outer]][0 if move.marks & STARTS else inner]
+        return (move.state, inner), marks
+
+    return _explored(first.classes, backward, forward)
+
+
+def _explored(
+    classes: Classes,
+    backward: Callable[[Backward | None], Iterable[Backward]],
+    forward: Callable[[Forward | None, Backward], tuple[Forward, int]],
+) -> Bimachine:
+    """Numbers the states that texts reach. In each direction the first is None."""
+    aheads, places = _Numbering[Backward](), _Numbering[Forward]()
+    rows = [list(map(aheads.number, backward(ahead))) for ahead in aheads.values]  # which grows meanwhile
+    followers: list[list[int]] = [[] for _ in rows]
+    for later, row in enumerate(rows[1:], 1):
+        for state in set(row):
+            followers[state].append(later)
+
+    moves: list[dict[int, Move]] = [{} for _ in rows]
+    reached: list[set[int]] = [set() for _ in rows]
+    pending = [(state, 0) for state in range(1, len(rows))]
+    while pending:
+        state, place = pending.pop()
+        if place not in moves[state] and (ahead := aheads.values[state]) is not None:
+            after, marks = forward(places.values[place], ahead)
+            move = moves[state][place] = Move(places.number(after), marks)
+            if len(places.values) * len(rows) > MOST_ENTRIES:
+                raise Unsupported
+            if move.state not in reached[state]:
+                reached[state].add(move.state)
+                pending += [(later, move.state) for later in followers[state]]
+    return Bimachine(classes, rows, moves)
+
+
+class _Numbering(Generic[State]):
+    def __init__(self) -> None:
+        self.values: list[State | None] = [None]
+        self._numbers: dict[State, int] = {}
+
+    def number(self, value: State) -> int:
+        if (number := self._numbers.setdefault(value, len(self.values))) == len(self.values):
+            if number == MOST_STATES:
+                raise Unsupported
+            self.values.append(value)
+        return number

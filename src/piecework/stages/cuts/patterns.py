@@ -1,0 +1,107 @@
+"""Cuts from a pattern's automaton.
+
+A cut between two characters leaves every mark as it was if, whatever surrounds them, the first is read as if
+the text ended after it, and the second as if the text began with it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import combinations
+
+from piecework.stages.automata import REMOVED, STARTS, Bimachine
+from piecework.stages.cuts.rule import CutRule
+from piecework.unicode.sets import EVERY, CharSet
+
+_USUAL = "e" * 16 + " " * 16 + "漢" * 4 + "я" * 4 + "E1..,\n\n。▁"
+"""Only a few rules are kept: those that cut most often between characters as common as these."""
+
+Allows = Callable[[int, int], bool]
+"""Given the marks of two neighbours, whether to cut between them."""
+
+
+def before_automaton(machine: Bimachine, later: Sequence[CutRule], finds_words: bool) -> Iterator[CutRule]:
+    """Where it ends a piece, and the later steps' cuts where it does not mind them."""
+    own = _rules(machine, lambda before, after: bool(after & STARTS or after & before & REMOVED), 4)
+    if finds_words:
+        yield from own
+    if later:
+        for harmless in _rules(machine, lambda before, after: True, 1):
+            yield from (_both(rule, harmless) for rule in later)
+    yield from own
+
+
+def before_replacement(machine: Bimachine, content: str, rule: CutRule) -> Iterator[CutRule]:
+    """`machine` marks the matches that `content` replaces. What comes before a cut is no part of one."""
+    if content and content[0] in rule.after:
+        for found in _rules(machine, lambda before, after: not before & REMOVED and bool(after & REMOVED), 1):
+            yield _both(CutRule(rule.before, EVERY), found)
+    for found in _rules(machine, lambda before, after: not (before | after) & REMOVED, 1):
+        yield _both(rule, found)
+
+
+def _both(rule: CutRule, other: CutRule) -> CutRule:
+    return CutRule(rule.before_chars & other.before_chars, rule.after & other.after)
+
+
+def _rules(machine: Bimachine, allows: Allows, most: int) -> Iterator[CutRule]:
+    """Each covers as much as it can of what the earlier ones left."""
+    classes = machine.classes
+    usual = Counter(map(classes.of, _USUAL))
+    befores = _exact_pairs(machine, allows)
+    left = {(a, b): (10 * usual[a] + 1) * (10 * usual[b] + 1) for b in befores for a in befores[b]}
+    kinds = list(dict.fromkeys(befores.values()))
+    options = [
+        (firsts, [b for b in befores if firsts <= befores[b]])
+        for firsts in dict.fromkeys([*kinds, *(one & other for one, other in combinations(kinds[:32], 2))])
+    ]
+
+    def members(numbers: Iterable[int]) -> CharSet:
+        return EVERY & CharSet._of_ranges(sorted(span for each in numbers for span in classes.ranges[each]))
+
+    while left and (most := most - 1) >= 0:
+        firsts, seconds = max(options, key=lambda each: sum(left.get((a, b), 0) for a in each[0] for b in each[1]))
+        left = {(a, b): weight for (a, b), weight in left.items() if a not in firsts or b not in seconds}
+        yield CutRule(members(firsts), members(seconds))
+
+
+def _exact_pairs(machine: Bimachine, allows: Allows) -> dict[int, frozenset[int]]:
+    """By class, the classes that may stand before it at a cut."""
+    backward, forward = machine.backward, machine.forward
+    alike = _alike_states(machine)
+    arrivals = [set(moves.values()) for moves in forward]
+
+    @cache
+    def starts_afresh(earlier: int, later: int) -> bool:
+        fresh = forward[later][0]
+        return all(
+            (move := forward[later][state]).state == fresh.state
+            and move.marks | STARTS == fresh.marks
+            and allows(marks, move.marks)
+            for state, marks in arrivals[earlier]
+        )
+
+    @cache
+    def may_precede(later: int) -> frozenset[int]:
+        rows = enumerate(zip(backward[later], backward[0], strict=True))
+        return frozenset(a for a, (mid, last) in rows if alike[mid] == alike[last] and starts_afresh(mid, later))
+
+    return {
+        number: frozenset.intersection(*map(may_precede, set(states)))
+        for number, states in enumerate(zip(*backward, strict=True))
+    }
+
+
+def _alike_states(machine: Bimachine) -> list[int]:
+    """By backward state, a number. Two share one if they lead to the same moves in any text before them."""
+    alike = _numbered(frozenset(moves.items()) for moves in machine.forward)
+    while True:
+        finer = _numbered((own, *map(alike.__getitem__, row)) for own, row in zip(alike, machine.backward, strict=True))
+        if finer == alike:
+            return alike
+        alike = finer
+
+
+def _numbered(values: Iterable[object]) -> list[int]:
+    numbers: dict[object, int] = {}
+    return [numbers.setdefault(value, len(numbers)) for value in values]
