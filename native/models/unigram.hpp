@@ -25,10 +25,26 @@ class Unigram final : public Step {
   }
 
   void run(Text word, Rest rest) const override {
+    Worker& worker = rest.worker;
+    Sums& sums = worker.sums;
+    const Sums::Mode mode = kSingle ? sums.mode : Sums::Mode::kApart;
+    const bool drafts = mode == Sums::Mode::kDrafting, carries = mode == Sums::Mode::kCarrying;
+    if (drafts && worker.ids.size() != sums.draft_end)
+      return;  // it follows an added token, and is not drafted
+    const size_t places = word.size() + 1;
     rest.scratch->cut_to(0);
-    Edge* const best = reinterpret_cast<Edge*>(rest.scratch->room((word.size() + 1) * sizeof(Edge)));
-    search(word, best, rest.worker);
+    Edge* const best =
+        reinterpret_cast<Edge*>(rest.scratch->room(places * (sizeof(Edge) + drafts * sizeof(Rival))));
+    std::fill_n(best, places, Edge{});
+    if (carries && word.opening == Opening::kNothing) best[0].sum = sums.sum;
+    if (drafts)
+      sums.sure_below = draft(word, best, reinterpret_cast<Rival*>(best + places), worker);
+    else if (kSingle)
+      search(word, best, worker, [](auto&&...) {});
+    else
+      search_for_close_calls(word, best, worker);
     if (!best[word.size()].size) throw Refused();
+    if (carries) sums.sum = best[word.size()].sum;
 
     // Move each winning edge from its end to its start, so that the path can be read forwards.
     Edge edge = std::exchange(best[word.size()], Edge{0, kNone, 0});
@@ -37,11 +53,13 @@ class Unigram final : public Step {
     for (size_t at = 0; at < word.size();) {
       const u32 id = best[at].id;
       const u8* start = word.begin + at;
-      do at += best[at].size;
-      while (id == fallback_.unknown() && best[at].id == id);
-      id == fallback_.unknown() ? emit_unknown(start, word.begin + at, rest.worker)
-                                : rest.worker.ids.push(id);
+      do {
+        at += best[at].size;
+        if (drafts && id == fallback_.unknown()) worker.ids.push(Sums::kUnknownChar);
+      } while (id == fallback_.unknown() && best[at].id == id);
+      id == fallback_.unknown() ? emit_unknown(start, word.begin + at, worker) : worker.ids.push(id);
     }
+    if (drafts) sums.draft_end = worker.ids.size();
   }
 
   Role role() const override { return Role::kModel; }
@@ -56,20 +74,29 @@ class Unigram final : public Step {
     u32 size;  // in bytes; zero if nothing reaches it
   };
 
-  void search(Text word, Edge* const best, Worker& worker) const {
-    std::fill_n(best, word.size() + 1, Edge{});
+  // The second best way.
+  struct Rival {
+    Score sum;
+    u32 steps;  // at most this many edges since it parted from the best
+  };
+
+  // `see(end, sum, steps)` comes before each offer. Every path to there has its last `steps` edges, or fewer,
+  // after a position that all paths share.
+  template <typename See>
+  void search(Text word, Edge* const best, Worker& worker, See see) const {
     size_t furthest = 0;
-    bool close_call = false;
+    u32 steps = 0;
     for (size_t start = 0, width; start < word.size(); start += width) {
       width = std::min<size_t>(char_size(word.begin[start]), word.size() - start);
       if (start && !best[start].size) continue;
-      if (const Score offset = best[start].sum; kSingle && std::abs(offset) > 100'000) {
+      steps = start == furthest ? 1 : steps + 1;
+      if (const Score offset = best[start].sum; kSingle && std::abs(offset) > Sums::kResetBeyond) {
         for (size_t at = start; at <= furthest; ++at) best[at].sum -= offset;
       }
       const Score so_far = best[start].sum;
       const auto offer = [&](size_t end, u32 id, Score score) {
         const Score sum = so_far + score;
-        close_call |= !(std::abs(sum - best[end].sum) > margin_) & (best[end].size != 0);
+        see(end, sum, steps);
         if (!best[end].size || sum > best[end].sum) best[end] = {sum, id, static_cast<u32>(end - start)};
         furthest = std::max(furthest, end);
       };
@@ -85,7 +112,30 @@ class Unigram final : public Step {
         offer(start + width, fallback_.unknown(), unknown_score_);
       worker.spent(at - start);
     }
+  }
+
+  void search_for_close_calls(Text word, Edge* const best, Worker& worker) const {
+    bool close_call = false;
+    search(word, best, worker, [&](size_t end, Score sum, u32) {
+      close_call |= !(std::abs(sum - best[end].sum) > margin_) & (best[end].size != 0);
+    });
     worker.close_call = close_call;
+  }
+
+  // Searches from zero, and returns up to how large a starting sum the same path is sure to win, with no
+  // reset. An addition is off by at most half an epsilon of its result, here and then, on each of two paths.
+  Score draft(Text word, Edge* const best, Rival* const rivals, Worker& worker) const {
+    constexpr Score kEpsilon = std::numeric_limits<Score>::epsilon() * Score(1.02);
+    std::fill_n(rivals, word.size() + 1, Rival{-std::numeric_limits<Score>::infinity(), 1});
+    Score reach = 0;
+    search(word, best, worker, [&](size_t end, Score sum, u32 steps) {
+      reach = std::max(reach, std::abs(sum));
+      if (best[end].size) rivals[end] = {std::max(rivals[end].sum, std::min(sum, best[end].sum)), steps};
+    });
+    Score limit = Sums::kResetBeyond * (1 - kEpsilon * word.size());
+    for (size_t at = word.size(); best[at].size; at -= best[at].size)
+      limit = std::min(limit, (best[at].sum - rivals[at].sum) / (kEpsilon * rivals[at].steps) - reach);
+    return limit - reach;
   }
 
   void emit_unknown(const u8* start, const u8* end, Worker& worker) const {

@@ -59,10 +59,11 @@ class BoundEncoder {
     return nb::make_tuple(Array{std::move(result.ids), {}}, Array{{}, std::move(result.row_starts)});
   }
 
-  Array encode_part(nb::handle text, bool continues, size_t threads) const {
+  nb::tuple encode_part(nb::handle text, std::optional<float> sum, size_t threads) const {
     Source source = source_of(text);
-    source.continues = continues;
-    return {run({&source, 1}, false, true, threads).ids, {}};
+    source.continues = sum.has_value();
+    BatchResult result = run({&source, 1}, false, true, threads, sum.value_or(0));
+    return nb::make_tuple(Array{std::move(result.ids), {}}, result.sum);
   }
 
   size_t last_cut(nb::handle text) const { return encoder_.last_cut(source_of(text)); }
@@ -82,8 +83,9 @@ class BoundEncoder {
     return use(worker->ids.from(0), worker->ids.size());
   }
 
-  BatchResult run(std::span<const Source> texts, bool framed, bool keep_ids, size_t threads) const {
-    BatchRequest request{texts, {}, {}, keep_ids, threads};
+  BatchResult run(std::span<const Source> texts, bool framed, bool keep_ids, size_t threads,
+                  float sum = 0) const {
+    BatchRequest request{texts, {}, {}, keep_ids, threads, sum};
     if (framed) request.prefix = prefix_, request.suffix = suffix_;
     BatchResult result;
     without_gil([&](const Pulse& pulse) { result = piecework::encode_batch(encoder_, request, pulse); });
@@ -174,7 +176,7 @@ void bind_calls(nb::module_& module) {
              static PyMethodDef method{"encode_short", BoundEncoder::encode_short, METH_O, nullptr};
              return owned(PyCFunction_New(&method, self.h.ptr()));
            })
-      .def("encode_part", &BoundEncoder::encode_part)
+      .def("encode_part", &BoundEncoder::encode_part, nb::arg(), nb::arg().none(), nb::arg())
       .def("last_cut", &BoundEncoder::last_cut)
       .def("encode_batch", &BoundEncoder::encode_batch, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   nb::class_<Decoder>(module, "Decoder").def(nb::init<Strings, Strings, Table<u8>>()).def("decode", decode);

@@ -13,6 +13,7 @@
 #include "steps/cuts.hpp"
 #include "steps/pattern_scanner.hpp"
 #include "steps/rewrites.hpp"
+#include "steps/running_sum.hpp"
 #include "steps/unicode_form.hpp"
 
 namespace piecework {
@@ -53,6 +54,8 @@ void bind_steps(nb::module_& module) {
   bind<SentencePieceText, Charsmap, Table<u64>, Table<u8>, bool, bool, bool>(module, "SentencePieceText");
   bind<ClassSplit, Classifier, CharTable<u8>, Table<u8>>(module, "ClassSplit");
   bind<EachWord, std::shared_ptr<Scanner>>(module, "EachWord");
+  bind<RunningSum, Table<float>>(module, "RunningSum");
+  bind<DraftWord>(module, "DraftWord");
   bind<CachedParts, Cuts, Table<u64>, bool>(module, "CachedParts");
   module.def("joined_pairs", [](Table<u8> text) {
     const std::vector<u64> bits = CachedParts::joined_pairs(text);

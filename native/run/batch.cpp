@@ -105,6 +105,8 @@ BatchResult encode_batch(const Encoder& encoder, const BatchRequest& request, co
   result.row_starts.end_at(std::fill_n(sizes, texts.size() + 1, 0));
   Output output(request.keep_ids ? chars / 2 : 0);  // room that is never touched costs nothing
   std::atomic<size_t> next_task = 0;
+  std::vector<Handover> handovers(tasks + 1);  // tasks start in order, so the one before is under way
+  handovers[0].give(request.sum);
 
   const auto work = [&](const Pulse& pulse) {
     const Encoder::Lease worker(encoder);
@@ -113,6 +115,7 @@ BatchResult encode_batch(const Encoder& encoder, const BatchRequest& request, co
     for (size_t task; (task = next_task++) < tasks;) {
       pulse();
       ids.cut_to(0);
+      worker->sums.before = &handovers[task];
       const Place last = places[task + 1];
       for (auto [text, from] = places[task]; text < last.text + (last.at > 0); ++text, from = 0) {
         const size_t before = ids.size(), to = text == last.text ? last.at : texts[text].size;
@@ -121,6 +124,7 @@ BatchResult encode_batch(const Encoder& encoder, const BatchRequest& request, co
         if (to == texts[text].size) ids.append(request.suffix);
         __atomic_fetch_add(sizes + text + 1, ids.size() - before, __ATOMIC_RELAXED);
       }
+      handovers[task + 1].give(worker->sums.sum);
       if (request.keep_ids) output.add(task, ids);
     }
   };
@@ -129,6 +133,7 @@ BatchResult encode_batch(const Encoder& encoder, const BatchRequest& request, co
 
   std::partial_sum(sizes, sizes + texts.size() + 1, sizes);
   result.ids = output.take();
+  result.sum = handovers[tasks].sum;
   return result;
 }
 

@@ -28,6 +28,7 @@ Encoder::Lease::~Lease() {
   worker_->cache.release();
   worker_->pulse = nullptr;
   worker_->origins = nullptr;
+  worker_->sums = {};
   worker_->input.reset();
   worker_->ids.reset();
   worker_->new_ids.reset();

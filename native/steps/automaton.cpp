@@ -63,7 +63,8 @@ Automaton::Automaton(Classifier classifier, CharTable<u8> symbols, Table<u32> of
 inline void Automaton::write_symbols(Text text, u8* out) const {
   for (const u8* block = text.begin; block < text.end; block += 64, out += 64) {
     std::memcpy(out, block, 64);
-    for (u64 leads = classifier_.members(block, leads_) & low_bits(text.end - block); leads; leads &= leads - 1)
+    for (u64 leads = classifier_.members(block, leads_) & low_bits(text.end - block); leads;
+         leads &= leads - 1)
       out[std::countr_zero(leads)] = symbols_.of_wide_char(block + std::countr_zero(leads));
   }
 }
@@ -77,12 +78,12 @@ void Automaton::mark(Text text, Buffer<u8>& scratch, Worker& worker) const {
   write_symbols(text, bytes);
   run(
       size, worker,
-      [last = bytes + size - 1, offsets = offsets_.data(), table = backward_.data()](size_t state, size_t at) {
-        return table[offsets[*(last - at)] + state];
-      },
+      [last = bytes + size - 1, offsets = offsets_.data(), table = backward_.data()](
+          size_t state, size_t at) { return table[offsets[*(last - at)] + state]; },
       [last = states + size - 1](size_t at, size_t state) { *(last - at) = state; });
   run(
-      size, worker, [states, table = forward_.data()](size_t state, size_t at) { return table[state + states[at]]; },
+      size, worker,
+      [states, table = forward_.data()](size_t state, size_t at) { return table[state + states[at]]; },
       [bytes](size_t at, size_t state) { bytes[at] = state; });
 }
 

@@ -1,15 +1,32 @@
 #include "steps/charsmap.hpp"
 
 namespace piecework {
+namespace {
+
+u32 offset_of(u32 unit) { return unit >> 10 << (unit >> 6 & 8); }
+
+}  // namespace
+
+inline size_t Charsmap::root() const { return units_.empty() ? 0 : offset_of(units_[0]); }
+
+inline u32 Charsmap::step(size_t& node, u8 byte) const {
+  node ^= byte;
+  if (!byte || node >= units_.size() || (units_[node] & 0x800000FF) != byte) return 0;
+  const u32 unit = units_[node];
+  node ^= offset_of(unit);
+  return unit;
+}
+
+bool Charsmap::has_prefix(Bytes bytes) const {
+  size_t node = root();
+  return std::ranges::all_of(bytes, [&](u8 byte) { return step(node, byte); });
+}
 
 Charsmap::Rule Charsmap::match(const u8* at, const u8* end, bool longest) const {
-  const auto offset = [](u32 unit) { return unit >> 10 << (unit >> 6 & 8); };
   Rule found{};
-  for (size_t node = units_.empty() ? 0 : offset(units_[0]); at < end && *at;) {
-    node ^= *at;
-    if (node >= units_.size() || (units_[node] & 0x800000FF) != *at++) break;
-    const u32 unit = units_[node];
-    node ^= offset(unit);
+  for (size_t node = root(); at < end;) {
+    const u32 unit = step(node, *at++);
+    if (!unit) break;
     if (!(unit & 0x100) || node >= units_.size()) continue;
     const auto start =
         replacements_.begin() + std::min<size_t>(units_[node] & 0x7FFFFFFF, replacements_.size());
@@ -79,6 +96,16 @@ Charsmap::Rule SentencePieceText::next_piece(const u8* at, const u8* end, Worker
   return {next, {at, next}};
 }
 
+bool SentencePieceText::is_plain(u8 byte) const {
+  Trie::Node node = protected_.root();
+  if (byte == ' ' || protected_.step(node, byte) || charsmap_.match(&byte, &byte + 1, false).end)
+    return false;
+  for (u8 pair[] = {byte, 0}; pair[1] < 0x80; ++pair[1]) {
+    if (charsmap_.has_prefix(pair)) return false;
+  }
+  return true;
+}
+
 void SentencePieceText::run(Text text, Rest rest) const {
   const bool opens = text.opening != Opening::kNothing;
   const u8* at = text.begin;
@@ -95,6 +122,13 @@ void SentencePieceText::run(Text text, Rest rest) const {
   if (space_before_ && opens) out.append(space_);
   if (spans) spans->resize(out.size(), *origins->at(at));
   for (bool after_space = squeeze_ && opens; at < text.end;) {
+    const u8* const first = at;
+    while (!spans && at < text.end && plain_[*at] && (at[1] < 0x80 || at + 1 == text.end)) ++at;
+    if (at > first) {
+      out.append({first, at});
+      after_space = false;
+      continue;
+    }
     auto [end, piece] = next_piece(at, text.end, rest.worker);
     const Bytes old(std::exchange(at, end), end);
     while (after_space && !piece.empty() && piece[0] == ' ') piece = piece.subspan(1);

@@ -19,8 +19,14 @@ class Charsmap {
       : units_(std::move(units)), replacements_(std::move(replacements)) {}
 
   Rule match(const u8* at, const u8* end, bool longest) const;
+  // Whether any key is these bytes, or starts with them.
+  bool has_prefix(Bytes bytes) const;
 
  private:
+  // Moves along a byte, and returns the unit there; or zero, if no key goes on that way.
+  u32 step(size_t& node, u8 byte) const;
+  size_t root() const;
+
   Table<u32> units_;
   Table<u8> replacements_;
 };
@@ -55,6 +61,7 @@ class SentencePieceText final : public Step {
         space_before_(space_before),
         space_after_(space_after) {
     require(!space_.empty(), "no space");
+    for (u8 byte = 0; byte < 0x80; ++byte) plain_[byte] = is_plain(byte);
   }
 
   void run(Text text, Rest rest) const override;
@@ -62,11 +69,14 @@ class SentencePieceText final : public Step {
  private:
   // A protected symbol, else the longest rule, else one character as it is.
   Charsmap::Rule next_piece(const u8* at, const u8* end, Worker& worker) const;
+  // Whether this ASCII character stays as it is whenever ASCII follows it.
+  bool is_plain(u8 byte) const;
 
   Charsmap charsmap_;
   Trie protected_;
   Table<u8> space_;
   bool squeeze_, space_before_, space_after_;
+  bool plain_[256] = {};
 };
 
 }  // namespace piecework

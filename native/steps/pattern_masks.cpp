@@ -159,7 +159,7 @@ inline size_t PatternScanner::scan_windows(Text text, u32 from, u32* const ends)
     } else {
       const u64 letter = window.upper | window.lower | window.caseless;
       starts = rules_.family == Family::kAfterSpace ? starts_after_space(window)
-                                                  : starts_around_letters(window, letter);
+                                                    : starts_around_letters(window, letter);
       starts = with_leading_contractions(window, starts) | window.end;
     }
     if ((starts &= ~u64{1})) {

@@ -73,7 +73,8 @@ class PatternScanner::Walk {
     const u8* first = at + (*at == ' ');
     if (!is(first, kSymbols)) return whitespace_end(at);
     at = skip(first, kSymbols);
-    while (at < end_ && (*at == '\n' || *at == '\r' || (*at == '/' && rules_.family == Family::kByCase))) ++at;
+    while (at < end_ && (*at == '\n' || *at == '\r' || (*at == '/' && rules_.family == Family::kByCase)))
+      ++at;
     return at;
   }
 

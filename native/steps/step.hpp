@@ -8,6 +8,7 @@
 
 #include "base/buffer.hpp"
 #include "steps/origins.hpp"
+#include "steps/sums.hpp"
 #include "steps/waiting_merges.hpp"
 #include "steps/word_cache.hpp"
 
@@ -76,6 +77,7 @@ class Worker {
   Buffer<u32> new_ids;  // of the words that were not in the cache
   WaitingMerges waiting;
   bool close_call = false;  // set by a model whose choice might differ after other text, through rounding
+  Sums sums;
   Origins* origins = nullptr;
   void* tallies = nullptr;                       // in a chain that counts words, the last step's own
   const std::function<void()>* pulse = nullptr;  // throws to stop the work

@@ -142,7 +142,7 @@ def test_a_tokenizer_is_immutable():
 
 
 def test_info_says_which_stages_python_runs(sample_document, kernel):
-    unusual = {"type": "Split", "pattern": {"Regex": "[aeiou]"}, "behavior": "Isolated", "invert": False}
+    unusual = {"type": "Split", "pattern": {"Regex": r"([aeiou])\1"}, "behavior": "Isolated", "invert": False}
     sample_document["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [unusual, small.BYTE_LEVEL]}
     info = small.of_document(sample_document).info()
     native = [stage.role for stage in info.stages if stage.native]

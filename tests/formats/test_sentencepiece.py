@@ -109,9 +109,10 @@ def test_a_word_model_may_be_large(tmp_path):
     check_encoding(piecework.load(tmp_path / "model"), SentencePiece(tmp_path / "model"), texts)
 
 
-def test_a_word_that_no_pattern_can_match_is_refused():
-    with pytest.raises(UnsupportedError, match="since Unicode 16"):
-        read(word_model(["\ua7ce"]))
+def test_a_word_may_hold_characters_newer_than_the_references_know(tmp_path):
+    (tmp_path / "model").write_bytes(word_model(["\ua7ce", "\u0295"]))
+    texts = ["\ua7ce \ua7cf \u0295 \U000d0000 \ua7ce"]
+    check_encoding(piecework.load(tmp_path / "model"), SentencePiece(tmp_path / "model"), texts)
 
 
 def test_published_models_name_their_roles():

@@ -13,6 +13,7 @@ from fuzz.replay import shrunk
 from piecework import Tokenizer
 from piecework.corpus.formats import json_lines
 from piecework.engine import cache
+from piecework.engine.compile import automaton
 from piecework.engine.native import NativeEngine
 from piecework.formats.json_fields import Fields
 
@@ -35,6 +36,10 @@ def lines_are_lost(patch):
     patch.setattr(json_lines, "lines", lambda source: ((at, found[:2]) for at, found in lines(source)))
 
 
+def no_text_is_ever_dropped(patch):
+    patch.setattr(automaton, "REMOVED", 0)
+
+
 def counts_are_capped(patch):
     count = NativeEngine.count
     patch.setattr(NativeEngine, "count", lambda *arguments: min(count(*arguments), 20))
@@ -55,6 +60,7 @@ def other_threads_lose_a_text(patch):
         ("files", a_foreign_error),
         ("cache", damage_is_not_rebuilt),
         ("records", lines_are_lost),
+        ("patterns", no_text_is_ever_dropped),
         ("kernels", counts_are_capped),
         ("threads", other_threads_lose_a_text),
     ],

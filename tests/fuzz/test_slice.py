@@ -9,7 +9,7 @@ import pytest
 from fuzz.blind import cases
 from fuzz.writers import Unwritable
 
-CASES = {"files": 80, "cache": 64, "records": 320, "kernels": 48, "threads": 2}
+CASES = {"files": 80, "cache": 64, "records": 320, "patterns": 48, "kernels": 48, "threads": 2}
 
 
 @pytest.mark.parametrize("name", fuzz.TARGETS)
@@ -21,4 +21,4 @@ def test_a_slice_finds_nothing(name):
         except Unwritable:
             continue
     assert outcomes["ran"] > CASES[name] // 5
-    assert outcomes["refused"] or name in ("kernels", "threads")
+    assert outcomes["refused"] or name in ("patterns", "kernels", "threads")

@@ -40,7 +40,7 @@ SHARED = [
         r"[$^]|b++",
         r"[\p{L}&&[^a]]",
     ],
-    *[r"(?<=a)b", r"\h+", r"[!-/:-@\[-`{-~]+"],
+    *[r"(?<=a)b", r"\h+", r"[!-/:-@\[-`{-~]+", r"\p{Latin}+", r"[\x{800}-\x{3FFFF}]+", r"\p{Lo}"],
 ]
 
 
@@ -53,7 +53,7 @@ def texts():
     return [small.random_text(rng, ITEMS, 8) for _ in range(300)]
 
 
-@pytest.mark.parametrize("source", [*SHARED, r"a*", r"|a", r".\Z"])
+@pytest.mark.parametrize("source", [*SHARED, r"a*", r"|a", r"|ab|b", r"1|(?=a)|ab", r".\Z"])
 def test_the_tokenizers_dialect(source):
     reference = pre_tokenizers.Split(Regex(source), "removed", invert=True)
     for text in texts():

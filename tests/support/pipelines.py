@@ -107,7 +107,7 @@ def _splitter(rng):
         return {"type": "Metaspace", **_metaspace(rng)}
     if rng.random() < 0.1:
         return {"type": "Split", "pattern": rng.choice(_KNOWN), "behavior": "Isolated", "invert": False}
-    pattern = rng.choice([*_PATTERNS, {"Regex": "a*"}])
+    pattern = rng.choice([*_PATTERNS, {"Regex": "a*"}, {"Regex": r"\d{1,2}(?=\d\d)|\s+(?!\S)| ?\p{L}+"}])
     options = {
         "Split": {"pattern": pattern, "behavior": rng.choice(BEHAVIORS), "invert": _flag(rng)},
         "Digits": _flags(rng, "individual_digits"),

@@ -2,16 +2,21 @@
 
 from typing import get_args
 
+from piecework.spec import Spec
+from piecework.spec.alphabet import ALPHABET, spell
+from piecework.spec.models import RankBpe
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Behavior, Digits, Punctuation, Split, SplitWhitespace
+from piecework.spec.steps import Behavior, Digits, Punctuation, SpellBytes, Split, SplitWhitespace
+from piecework.stages.fragment import Fragment
+from piecework.stages.split import split
 
 ITEMS = [*"aaabbAB  \n\r\t1129'.-_é漢かя٣ſK😀\u0301\xa0\u0295\ua7ce\U000323b0", "ab", "123", "  ", "'s"]
 
 _ATOMS = [
     *"aaabbAk1 '漢é.",
-    *r"\n \. \x61 \x{6F22} \s \s \S \d \D \w \W \p{L} \p{L} \P{L} \p{N} \p{Lu} \p{Ll} \p{M} \p{P}".split(),
-    *r"\p{Han} \p{Latin} \p{Hiragana} [ab] [^a] [a-z] [\r\n] [^\s\p{L}\p{N}] [\p{P}\p{S}] [ࠀ-一]".split(),
-    *r"[\p{L}&&[^\p{Han}]] [\p{Lu}\p{Lo}&&[^a-z]] [^[ab]1] [\x{20000}-\x{3FFFF}] [^\r\n\w]".split(),
+    *[r"\n", r"\.", r"\x61", r"\x{6F22}", r"\s", r"\s", r"\S", r"\d", r"\D", r"\w", r"\W", r"\p{L}", r"\p{L}", r"\P{L}", r"\p{N}", r"\p{Lu}", r"\p{Ll}", r"\p{M}", r"\p{P}"],
+    *[r"\p{Han}", r"\p{Latin}", r"\p{Hiragana}", r"[ab]", r"[^a]", r"[a-z]", r"[\r\n]", r"[^\s\p{L}\p{N}]", r"[\p{P}\p{S}]", r"[ࠀ-一]"],
+    *[r"[\p{L}&&[^\p{Han}]]", r"[\p{Lu}\p{Lo}&&[^a-z]]", r"[^[ab]1]", r"[\x{20000}-\x{3FFFF}]", r"[^\r\n\w]"],
 ]
 _CASELESS = ["(?i:a)", "(?i:'s|'ab)", "(?i:k)", "(?i:[abk])", "(?i:É)"]
 _COUNTS = ["?", "*", "+", "+", "{2}", "{1,3}", "{0,2}", "{2,}"]
@@ -56,3 +61,13 @@ def _item(rng, depth):
 
 def _count(rng):
     return rng.choice(_COUNTS) + rng.choice(["", "", "", "+", "?"]) if rng.random() < 0.5 else ""
+
+
+def tokenizer_of_words(steps, words):
+    """A Spec in which each of these words is a token, so that IDs show where a text was cut."""
+    tokens = dict.fromkeys([*ALPHABET, *(spell(word.encode()) for word in words)])
+    return Spec(RankBpe({token: id for id, token in enumerate(tokens)}), splitters=(*steps, SpellBytes()))
+
+
+def words_by_regex(steps, text):
+    return [word.text for word in split(steps, Fragment(text))]

@@ -42,7 +42,8 @@ def _sentencepiece_model(rng, model):
     hidden = tuple(id for token, id in model.vocab.items() if token == "<unk>" or token.startswith("<0x"))
     fallback = len(hidden) == 257
     if isinstance(model, Unigram):
-        scores = tuple(score * 3000 for score in model.scores)  # large enough to reach the reset
+        scale = rng.choice([30, 3000])  # large enough to reach the reset
+        scores = tuple(score * scale for score in model.scores)
         return Unigram(model.vocab, scores, 0, min(scores) - 10, fallback, hidden, single_precision=True)
     if rng.random() < 0.3 and not (model.prefix or model.suffix):
         return MergeBpe(model.vocab, model.merges, unknown=0, fuse_unknown=True, byte_fallback=fallback)

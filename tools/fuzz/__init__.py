@@ -12,7 +12,7 @@ from typing import Any
 
 Case = dict[str, Any]
 
-TARGETS = ("files", "cache", "records", "kernels", "threads")
+TARGETS = ("files", "cache", "records", "patterns", "kernels", "threads")
 REFUSED = "refused"
 
 

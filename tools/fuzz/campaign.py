@@ -13,6 +13,7 @@ import fuzz
 
 _WATCHED = {
     "files": ("formats", "engine.compile", "stages.charsmap", "stages.dialects"),
+    "patterns": ("stages.automata", "stages.dialects", "stages.cuts.patterns"),
     "records": ("corpus.formats", "corpus.logs", "corpus.charsets", "corpus.detection", "corpus.fields"),
 }
 """The Python whose coverage guides a target. That of the C++ always does."""

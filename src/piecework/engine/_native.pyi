@@ -152,6 +152,11 @@ class CachedWords(Step):
 class CachedParts(Step):
     def __init__(self, cuts: Cuts, joined: _Table, passes_whole: bool, /) -> None: ...
 
+class RunningSum(Step):
+    def __init__(self, scores: _Table, /) -> None: ...
+
+class DraftWord(Step): ...
+
 def joined_pairs(text: bytes, /) -> bytes:
     """For `CachedParts`: the set of pairs of neighbouring characters in some UTF-8."""
 
@@ -221,8 +226,8 @@ class Encoder:
     def encode(self, text: str, framed: bool, threads: int, /) -> list[int]: ...
     def short_encoder(self) -> Callable[[str], list[int] | None]: ...
     def count(self, text: str, framed: bool, threads: int, /) -> int: ...
-    def encode_part(self, text: str, continues: bool, threads: int, /) -> Any:
-        """An Array of the unframed IDs of a text that ends at a cut and, if it `continues`, starts at one."""
+    def encode_part(self, text: str, carried: float | None, threads: int, /) -> tuple[Any, float]:
+        """As `Engine.encode_part`, with the IDs in an Array."""
     def last_cut(self, text: str, /) -> int:
         """Zero if there is none."""
     def encode_batch(

@@ -134,9 +134,13 @@ class Engine:
         return 0
 
     def encode_part(
-        self, text: str, continues: bool, parse_special: bool, threads: int | None
-    ) -> NDArray[np.uint32]:
-        return self.encode_batch((text,), False, parse_special, threads)[0]
+        self, text: str, carried: float | None, parse_special: bool, threads: int | None
+    ) -> tuple[NDArray[np.uint32], float]:
+        """The unframed IDs of a text that ends at a cut, and the sum of scores to carry over it (NaN if unknown).
+
+        `carried` is that of the part before, or None for the first.
+        """
+        return self.encode_batch((text,), False, parse_special, threads)[0], float("nan")
 
     def decode(self, ids: Iterable[int], skip_special: bool) -> str:
         return self.pipeline.text_of(self.decode_bytes(ids, skip_special))

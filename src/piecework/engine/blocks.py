@@ -18,28 +18,31 @@ def encode_blocks(
     import numpy as np
 
     template = [id for id, _, _ in engine.summary.single] if add_special else [None]
-    parts = (
-        engine.encode_part(*part, parse_special, threads) for part in _parts(engine, blocks, parse_special)
-    )
-    repeatable = parts if template.count(None) == 1 else list(parts)
+
+    def parts() -> Iterator[NDArray[np.uint32]]:
+        carried = None
+        for text in _parts(engine, blocks, parse_special):
+            ids, carried = engine.encode_part(text, carried, parse_special, threads)
+            yield ids
+
+    repeatable = parts() if template.count(None) == 1 else list(parts())
     for id in template:
         yield from repeatable if id is None else [np.array([id], np.uint32)]
 
 
-def _parts(engine: Engine, blocks: Iterable[str], parse_special: bool) -> Iterator[tuple[str, bool]]:
-    """The text again, divided at exact cuts, each part with whether it continues another."""
+def _parts(engine: Engine, blocks: Iterable[str], parse_special: bool) -> Iterator[str]:
+    """The text again, divided at exact cuts."""
     held: list[str] = []
     size = 0
-    continues = False
     for block in blocks:
         if not check_text(block, "a block"):
             continue
         cut = engine.last_cut(block, parse_special)
         if cut or (held and engine.last_cut(held[-1][-1] + block[0], parse_special)):
-            yield "".join([*held, block[:cut]]), continues
-            held, size, continues, block = [], 0, True, block[cut:]
+            yield "".join([*held, block[:cut]])
+            held, size, block = [], 0, block[cut:]
         held.append(block)
         if (size := size + len(block)) > LONGEST_UNCUT:
             raise too_long()
     if held:
-        yield "".join(held), continues
+        yield "".join(held)

@@ -146,21 +146,21 @@ class NativeEngine(Engine):
         return (self._parsing if parse_special else self._plain).last_cut(text) if self._whole else 0
 
     def encode_part(
-        self, text: str, continues: bool, parse_special: bool, threads: int | None
-    ) -> NDArray[np.uint32]:
-        if not continues:
-            return super().encode_part(text, continues, parse_special, threads)
+        self, text: str, carried: float | None, parse_special: bool, threads: int | None
+    ) -> tuple[NDArray[np.uint32], float]:
         import numpy as np
 
-        encoder = self._parsing if parse_special else self._plain
-        try:
-            return np.frombuffer(encoder.encode_part(text, continues, _thread_count(threads)), np.uint32)
-        except (ValueError, OverflowError) as error:
-            _check_length(error)
-            self.pipeline.encode(text, parse_special)
-            raise LimitError(
-                "the tokenizer's normalizers grow a word too much; correct them in its file"
-            ) from None
+        if self._whole:
+            encoder = self._parsing if parse_special else self._plain
+            try:
+                ids, carried = encoder.encode_part(text, carried, _thread_count(threads))
+                return np.frombuffer(ids, np.uint32), carried
+            except (ValueError, OverflowError) as error:
+                _check_length(error)
+        if carried is None:
+            return super().encode_part(text, carried, parse_special, threads)
+        self.pipeline.encode(text, parse_special)
+        raise LimitError("the tokenizer's normalizers grow a word too much; correct them in its file")
 
     def decode(self, ids: Iterable[int], skip_special: bool) -> str:
         if self._decoder is None:

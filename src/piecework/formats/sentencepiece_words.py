@@ -7,8 +7,6 @@ them.
 import re
 from itertools import groupby
 
-from piecework.errors import UnsupportedError
-from piecework.formats.json_fields import brief
 from piecework.formats.scored_pieces import MARKER, Pieces
 from piecework.formats.sentencepiece_proto import NORMAL, USER_DEFINED
 from piecework.spec.patterns import Pattern
@@ -28,23 +26,16 @@ def around_known_words(pieces: Pieces) -> tuple[Split, ...]:
             batches.append([])
             room = _CHARS_PER_PATTERN - len(word)
         batches[-1].append(word)
-    return tuple(Split(_any_of(batch, pieces.name)) for batch in batches)
+    return tuple(Split(_any_of(batch)) for batch in batches)
 
 
-def _any_of(words: list[str], name: str) -> Pattern:
+def _any_of(words: list[str]) -> Pattern:
     # Grouped by their start, few alternatives are tried for any one word.
     groups = [
         _escaped(start) + "(?:" + "|".join(_escaped(word[3:]) for word in group) + ")"
         for start, group in groupby(words, lambda word: word[:3])
     ]
-    pattern = Pattern(f"(?:\\A|(?={MARKER}))(?:{'|'.join(groups)})(?![^{MARKER}])")
-    for word in words:
-        if not word.isascii() and not any(matching.find(pattern, word)):
-            raise UnsupportedError(
-                f"{name}: Piecework cannot run a word model with the piece {brief(word)}, which has a "
-                "character that is new or changed since Unicode 16; use the sentencepiece library"
-            )
-    return pattern
+    return Pattern(f"(?:\\A|(?={MARKER}))(?:{'|'.join(groups)})(?![^{MARKER}])")
 
 
 def _escaped(text: str) -> str:

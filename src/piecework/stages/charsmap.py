@@ -58,6 +58,10 @@ class Charsmap:
         """The characters that start a key."""
         return set(self._root)
 
+    def chars_that_go_on(self) -> set[str]:
+        """The characters that start a longer key."""
+        return {char for char, (node, _) in self._root.items() if self._nodes[node]}
+
     def later_chars(self) -> set[str]:
         """The characters that follow another in a key."""
         return {char for branches in self._nodes.values() if branches is not self._root for char in branches}

@@ -50,7 +50,9 @@ def find(pattern: Pattern, text: str) -> Iterator[Span]:
     search = as_in_unicode_16(compiled(pattern), text)
     seconds = BASE_SECONDS + SECONDS_PER_CHAR * len(text)
     try:
-        spans = list(_spans(search, text, seconds))  # at once: the clock would also run while our caller works
+        spans = list(
+            _spans(search, text, seconds)
+        )  # at once: the clock would also run while our caller works
     except (TimeoutError, MemoryError) as error:
         raise LimitError(
             f"the pattern {pattern.source!r} backtracks too much: it may take {seconds:.0f} s "

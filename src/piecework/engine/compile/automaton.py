@@ -52,7 +52,9 @@ def _forward(machine: Bimachine, moves: set[Move]) -> bytes:
 
     table = array("I", [0]) * (width * len(rows))
     for move, offset in offsets.items():
-        table[offset : offset + 2 * states] = followers(move.state) + array("I", [offsets[_inside(move)]]) * states
+        table[offset : offset + 2 * states] = (
+            followers(move.state) + array("I", [offsets[_inside(move)]]) * states
+        )
     return table.tobytes()
 
 

@@ -3,6 +3,8 @@
 The kernels take over at the earliest point from which they can run everything that is left.
 """
 
+from array import array
+
 from piecework.engine.compile.added import added_tokens_step
 from piecework.engine.compile.models import model_step
 from piecework.engine.compile.normalizers import normalizer_steps
@@ -11,9 +13,9 @@ from piecework.engine.compile.tables import cuts, numbers
 from piecework.engine.compile.word_parts import parts_step
 from piecework.engine.parts import CLASSIFIER, Part
 from piecework.spec import Spec
-from piecework.spec.models import Model
+from piecework.spec.models import Model, Unigram
 from piecework.spec.steps import SpellBytes
-from piecework.stages.cuts import cut_rules, gap_cut_rules, treats_openings
+from piecework.stages.cuts import carries_sum, cut_rules, gap_cut_rules, treats_openings
 from piecework.stages.segment import plain_model
 
 
@@ -52,7 +54,8 @@ def encoders(spec: Spec) -> dict[str, object]:
             continue
         raw, normalized = (added_tokens_step(spec, parse_special, normalized=flag) for flag in (False, True))
         steps = [*normalizers, *filter(None, [normalized]), *splitters]
-        steps = _with_cache(steps, cuts(gap_cut_rules(spec, parse_special)), treats_openings(spec))
+        if not _has_cache(steps):
+            steps = _cached_between_cuts(steps, spec, parse_special)
         text_at = template.index(None)
         framing = (numbers(id or 0 for id in ids) for ids in (template[:text_at], template[text_at + 1 :]))
         facts[name] = [
@@ -64,13 +67,26 @@ def encoders(spec: Spec) -> dict[str, object]:
     return facts
 
 
-def _with_cache(steps: list[Part], scanned: Part | None = None, keeps_opening: bool = False) -> list[Part]:
-    """The cache sits at a pattern's scanner, or else as early as exact cuts allow, or else at the end."""
-    if any(step.kind == "CachedWords" for step in steps):
-        return steps
-    if scanned is None:
-        return [*steps, Part("CachedWords", None, False)]
-    return [Part("CachedWords", Part("CutScanner", CLASSIFIER, scanned), keeps_opening), *steps]
+def _has_cache(steps: list[Part]) -> bool:
+    return any(step.kind == "CachedWords" for step in steps)
+
+
+def _with_cache(steps: list[Part]) -> list[Part]:
+    """It sits at a pattern's scanner, or else at the end."""
+    return steps if _has_cache(steps) else [*steps, Part("CachedWords", None, False)]
+
+
+def _cached_between_cuts(steps: list[Part], spec: Spec, parse_special: bool) -> list[Part]:
+    """With no scanner, the cache comes first if there are exact cuts."""
+    if (scanned := cuts(gap_cut_rules(spec, parse_special))) is None:
+        return _with_cache(steps)
+    cache = Part("CachedWords", Part("CutScanner", CLASSIFIER, scanned), treats_openings(spec))
+    if not (isinstance(spec.model, Unigram) and carries_sum(spec)):
+        return [cache, *steps]
+    scores = array("f", [*spec.model.scores, spec.model.unknown_score])
+    for id in spec.model.hidden:
+        scores[id] = 0
+    return [Part("RunningSum", scores.tobytes()), cache, Part("DraftWord"), *steps]
 
 
 def _with_parts(step: Part, model: Model) -> list[Part]:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from functools import cache
 
 from piecework import unicode
+from piecework.engine.compile.automaton import automaton
 from piecework.engine.compile.tables import byte_table, class_table, number_table, pair_table, strings, trie
 from piecework.engine.parts import Part
+from piecework.spec.alphabet import ALPHABET
 from piecework.spec.patterns import TWO_OR_MORE_SPACES
 from piecework.spec.steps import (
     GraphemeCharsmap,
@@ -15,10 +17,11 @@ from piecework.spec.steps import (
     Prepend,
     Replace,
     SentencePieceText,
+    SpellBytes,
     Strip,
     UnicodeForm,
 )
-from piecework.stages import charsmap
+from piecework.stages import automata, charsmap
 from piecework.unicode import forms, graphemes
 from piecework.unicode.maps import char_map
 
@@ -34,10 +37,15 @@ _GRAPHEME_CLASSES, _SUSPECT = 32, 128
 
 def normalizer_steps(steps: Sequence[Normalizer]) -> list[Part] | None:
     """None if any of them has no kernel, or there are too many."""
-    if len(steps) > MOST_NATIVE_STEPS:
+    patterns = sum(isinstance(step, Replace) and step.pattern.dialect != "literal" for step in steps)
+    if len(steps) > MOST_NATIVE_STEPS or patterns > automata.MOST_PATTERNS:
         return None
     parts = list(map(_step, steps))
     return None if None in parts else list(filter(None, parts))
+
+
+def spelled_bytes() -> Part:
+    return Part("SpellBytes", strings([letter.encode() for letter in ALPHABET]))
 
 
 def _step(step: Normalizer) -> Part | None:
@@ -54,6 +62,10 @@ def _step(step: Normalizer) -> Part | None:
             return Part("ReplaceText", pattern.source.encode(), content.encode(), False)
         case Replace(pattern, content) if pattern == TWO_OR_MORE_SPACES:
             return Part("ReplaceText", b"  ", content.encode(), True)
+        case Replace(pattern, content) if machine := automata.matcher(pattern):
+            return Part("ReplaceMatches", automaton(machine), content.encode())
+        case SpellBytes():
+            return spelled_bytes()
         case GraphemeCharsmap(encoded):
             return _grapheme_charsmap(encoded)
         case SentencePieceText(encoded, protected, squeeze_spaces, dummy_space, space):

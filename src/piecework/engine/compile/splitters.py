@@ -1,17 +1,21 @@
 """Splitters to native steps."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from piecework import unicode
 from piecework.engine.compile.automaton import automaton
-from piecework.engine.compile.normalizers import ANY_OPENING, ANY_TEXT, DOCUMENT_OPENING, MOST_NATIVE_STEPS
-from piecework.engine.compile.tables import class_table, lead_bytes, strings
+from piecework.engine.compile.normalizers import (
+    ANY_OPENING,
+    ANY_TEXT,
+    DOCUMENT_OPENING,
+    MOST_NATIVE_STEPS,
+    spelled_bytes,
+)
+from piecework.engine.compile.tables import class_table, lead_bytes
 from piecework.engine.parts import CLASSIFIER, Part
 from piecework.spec import patterns
-from piecework.spec.alphabet import ALPHABET
 from piecework.spec.steps import Metaspace, PrefixSpace, SpellBytes, Split, Splitter, SplitWhitespace
 from piecework.stages import automata
 from piecework.stages.char_classes import CharClass, char_classes
@@ -68,8 +72,8 @@ def uncached(steps: list[Part]) -> list[Part]:
     return [
         Part("EachWord", step.arguments[0]) if step.kind == "CachedWords" else step
         for step in steps
-        if step.kind not in ("CachedWords", "CachedParts")
-        or getattr(step.arguments[0], "kind", "") in ("Automaton", "PatternScanner")
+        if step.kind not in ("CachedWords", "CachedParts", "RunningSum", "DraftWord")
+        or any(getattr(each, "kind", "") in ("Automaton", "PatternScanner") for each in step.arguments)
     ]
 
 
@@ -77,7 +81,7 @@ def _scanning(group: automata.Group) -> list[Part] | None:
     if group.machine is None:
         return None
     match group.steps:
-        case [Split(pattern, "isolated")] if pattern in _SCANNERS and not os.environ.get("NOHAND"):
+        case [Split(pattern, "isolated")] if pattern in _SCANNERS:
             scanner = Part("PatternScanner", CLASSIFIER, _pattern_classes(), *_SCANNERS[pattern])
         case _:
             scanner = automaton(group.machine)
@@ -89,7 +93,7 @@ def _steps(step: Splitter, *, first: bool, sees_start: bool) -> list[Part] | Non
         return [_class_split(classes)]
     match step:
         case SpellBytes():
-            return [Part("SpellBytes", strings([letter.encode() for letter in ALPHABET]))]
+            return [spelled_bytes()]
         case PrefixSpace():
             return [Part("Prefix", b" ", True, ANY_TEXT)]
         case Metaspace(marker, prepend, split) if prepend != "first" or (first and sees_start):

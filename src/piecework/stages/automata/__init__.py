@@ -20,12 +20,13 @@ from piecework.stages.automata.nfa import Nfa
 from piecework.stages.automata.syntax import Unsupported, atoms_in, can_be_empty, parse
 from piecework.stages.char_classes import char_classes
 
-__all__ = ["REMOVED", "STARTS", "Bimachine", "Group", "groups", "matcher"]
+__all__ = ["MOST_PATTERNS", "REMOVED", "STARTS", "Bimachine", "Group", "groups", "matcher"]
 
 MOST_ATOMS = 256
 MOST_WIDE_CLASSES = 64
 """Of those with no ASCII member. The kernel has a byte for each."""
-MOST_CHAINED = 8
+MOST_PATTERNS = 16
+"""Among one Spec's splitters, and likewise its normalizers, since each may take seconds to compile."""
 
 
 class Group(NamedTuple):
@@ -42,12 +43,17 @@ class Group(NamedTuple):
 
 def groups(steps: Sequence[Splitter]) -> Iterator[Group]:
     """From the last splitter to the first, since whoever meets one that it cannot use needs no earlier one."""
+    left = MOST_PATTERNS
     for chains, backwards in groupby(reversed(steps), lambda step: _as_split(step) is not None):
         run = tuple(backwards)[::-1]
-        if chains and len(run) <= MOST_CHAINED and (machine := _compiled(run)):
+        if chains and len(run) <= left and (machine := _compiled(run)):
+            left -= len(run)
             yield Group(run, machine)
-        else:
-            yield from (Group((step,), _compiled((step,)) if chains else None) for step in reversed(run))
+            continue
+        for step in reversed(run):
+            machine = _compiled((step,)) if chains and left else None
+            left -= machine is not None
+            yield Group((step,), machine)
 
 
 def matcher(pattern: Pattern) -> Bimachine | None:
@@ -63,7 +69,7 @@ def _compiled(steps: tuple[Splitter, ...]) -> Bimachine | None:
     return _machine(tuple(filter(None, map(_as_split, steps))))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=2 * MOST_PATTERNS)
 def _machine(splits: tuple[Split, ...]) -> Bimachine | None:
     try:
         trees = [parse(split.pattern) for split in splits]

@@ -14,9 +14,12 @@ from piecework.stages.automata.nfa import ACCEPT, FAIL, Nfa
 from piecework.stages.automata.syntax import Atom, Unsupported
 from piecework.stages.split import joins
 
-MOST_ENTRIES = 1 << 21
-"""Backward states times forward ones, or times the graph's nodes."""
 MOST_STATES = 4096
+"""In either direction."""
+MOST_ENTRIES = 1 << 21
+"""Backward states times forward ones."""
+_MOST_WORK = 1 << 23
+"""Backward states times the work of leaving one. It keeps compiling to seconds."""
 
 STARTS, REMOVED = 1, 2
 """The marks: a piece starts at this character; the character's piece is dropped."""
@@ -56,14 +59,7 @@ def splitting(classes: Classes, nfa: Nfa, behavior: Behavior, invert: bool) -> B
     Place = tuple[int, frozenset[Atom]]  # where the match goes on (FAIL in a gap), and what lies behind
     by_class = [[item for item in nfa.reads.items() if item[1].atom in atoms] for atoms in classes.atoms]
     seen = [atoms & nfa.behind for atoms in classes.atoms]
-    work = 0
-
-    @cache
-    def paths(live: frozenset[int], behind: frozenset[Atom]) -> dict[int, int]:
-        nonlocal work
-        if (work := work + len(nfa)) > MOST_ENTRIES:
-            raise Unsupported
-        return nfa.paths(live, behind)
+    paths = cache(nfa.paths)
 
     def backward(after: Ahead | None) -> Iterable[Ahead]:
         for reads, behind in zip(by_class, seen, strict=True):
@@ -88,7 +84,7 @@ def splitting(classes: Classes, nfa: Nfa, behavior: Behavior, invert: bool) -> B
         removed = behavior == "removed" and was_match != invert
         return (nfa.reads[taken].then if was_match else FAIL, ahead[1]), STARTS * starts | REMOVED * removed
 
-    return _explored(classes, backward, forward)
+    return _explored(classes, backward, forward, len(nfa) * len(set(seen)) + sum(map(len, by_class)))
 
 
 def chained(first: Bimachine, second: Bimachine) -> Bimachine:
@@ -122,22 +118,24 @@ def chained(first: Bimachine, second: Bimachine) -> Bimachine:
         inner, marks = second.forward[by_state(ahead)[outer]][0 if move.marks & STARTS else inner]
         return (move.state, inner), marks
 
-    return _explored(first.classes, backward, forward)
+    return _explored(first.classes, backward, forward, len(first.classes) * max(map(len, first.forward)))
 
 
 def _explored(
     classes: Classes,
     backward: Callable[[Backward | None], Iterable[Backward]],
     forward: Callable[[Forward | None, Backward], tuple[Forward, int]],
+    work: int,
 ) -> Bimachine:
     """Numbers the states that texts reach. In each direction the first is None."""
-    aheads, places = _Numbering[Backward](), _Numbering[Forward]()
+    aheads = _Numbering[Backward](min(MOST_STATES, _MOST_WORK // work))
     rows = [list(map(aheads.number, backward(ahead))) for ahead in aheads.values]  # which grows meanwhile
     followers: list[list[int]] = [[] for _ in rows]
     for later, row in enumerate(rows[1:], 1):
         for state in set(row):
             followers[state].append(later)
 
+    places = _Numbering[Forward](min(MOST_STATES, MOST_ENTRIES // len(rows)))
     moves: list[dict[int, Move]] = [{} for _ in rows]
     reached: list[set[int]] = [set() for _ in rows]
     pending = [(state, 0) for state in range(1, len(rows))]
@@ -146,8 +144,6 @@ def _explored(
         if place not in moves[state] and (ahead := aheads.values[state]) is not None:
             after, marks = forward(places.values[place], ahead)
             move = moves[state][place] = Move(places.number(after), marks)
-            if len(places.values) * len(rows) > MOST_ENTRIES:
-                raise Unsupported
             if move.state not in reached[state]:
                 reached[state].add(move.state)
                 pending += [(later, move.state) for later in followers[state]]
@@ -155,13 +151,14 @@ def _explored(
 
 
 class _Numbering(Generic[State]):
-    def __init__(self) -> None:
+    def __init__(self, most: int) -> None:
+        self._most = most
         self.values: list[State | None] = [None]
         self._numbers: dict[State, int] = {}
 
     def number(self, value: State) -> int:
         if (number := self._numbers.setdefault(value, len(self.values))) == len(self.values):
-            if number == MOST_STATES:
+            if number >= self._most:
                 raise Unsupported
             self.values.append(value)
         return number

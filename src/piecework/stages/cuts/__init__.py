@@ -15,9 +15,10 @@ from piecework.stages.added import needles
 from piecework.stages.cuts.added import despite_added_tokens
 from piecework.stages.cuts.normalizers import before_normalizer
 from piecework.stages.cuts.rule import CutRule
-from piecework.stages.cuts.words import word_boundaries
+from piecework.stages.cuts.running_sum import carries_sum
+from piecework.stages.cuts.words import MOST_RULES, word_boundaries
 
-__all__ = ["CutRule", "cut_rules", "gap_cut_rules", "treats_openings"]
+__all__ = ["CutRule", "carries_sum", "cut_rules", "gap_cut_rules", "treats_openings"]
 
 
 def cut_rules(spec: Spec, parse_special: bool) -> list[CutRule]:
@@ -29,14 +30,16 @@ def gap_cut_rules(spec: Spec, parse_special: bool) -> list[CutRule]:
     """For the text between the added tokens that are matched before normalizing."""
     rules = _despite_tokens(word_boundaries(spec), spec, parse_special, normalized=True)
     for normalizer in reversed(spec.normalizers):
-        rules = _tidied(each for rule in rules for each in before_normalizer(normalizer, rule))
+        rules = _tidied(each for rule in rules for each in before_normalizer(normalizer, rule))[:MOST_RULES]
     return rules
 
 
 def treats_openings(spec: Spec) -> bool:
     """Whether a continuation is encoded differently from the same text on its own."""
-    return any(isinstance(step, Prepend | Strip | SentencePieceText) for step in spec.normalizers) or any(
-        isinstance(step, Metaspace) for step in spec.splitters[:1]
+    return (
+        any(isinstance(step, Prepend | Strip | SentencePieceText) for step in spec.normalizers)
+        or any(isinstance(step, Metaspace) for step in spec.splitters[:1])
+        or carries_sum(spec)
     )
 
 

@@ -18,8 +18,10 @@ from piecework.spec.steps import (
     Strip,
     UnicodeForm,
 )
-from piecework.stages import charsmap
+from piecework.stages import automata, charsmap
+from piecework.stages.cuts.patterns import before_replacement
 from piecework.stages.cuts.rule import CutRule
+from piecework.stages.cuts.sentencepiece import before_sentencepiece_text
 from piecework.unicode import forms
 from piecework.unicode.maps import char_map
 from piecework.unicode.sets import CharSet
@@ -41,13 +43,12 @@ def before_normalizer(step: Normalizer, rule: CutRule) -> Iterator[CutRule]:
             yield rule.without(pattern.source, pattern.source)
         case Replace(pattern, content) if pattern == TWO_OR_MORE_SPACES:
             yield rule.without(" ", "" if content and content[0] in rule.after else " ")
+        case Replace(pattern, content) if machine := automata.matcher(pattern):
+            yield from before_replacement(machine, content, rule)
         case GraphemeCharsmap(encoded):
             yield from _before_graphemes(charsmap.parse(encoded), rule)
-        case SentencePieceText() if step.dummy_space != "after" and step.space[0] in rule.after:
-            table = charsmap.parse(step.charsmap)
-            if " " not in {*"".join(step.protected), *table.first_chars(), *table.later_chars()}:
-                changeable = [" ", *step.space, *table.single_rules(), *table.later_chars()]
-                yield CutRule(rule.without(changeable).before, CharSet.of(" "))
+        case SentencePieceText() if step.dummy_space != "after":
+            yield before_sentencepiece_text(step, rule)
 
 
 class CharMap:

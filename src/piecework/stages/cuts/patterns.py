@@ -5,9 +5,9 @@ the text ended after it, and the second as if the text began with it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 from piecework.stages.automata import REMOVED, STARTS, Bimachine
 from piecework.stages.cuts.rule import CutRule
@@ -45,30 +45,39 @@ def _both(rule: CutRule, other: CutRule) -> CutRule:
 
 
 def _rules(machine: Bimachine, allows: Allows, most: int) -> Iterator[CutRule]:
-    """Each covers as much as it can of what the earlier ones left."""
+    """Each adds as many of the usual cuts as it can to those of the earlier ones."""
     classes = machine.classes
-    usual = Counter(map(classes.of, _USUAL))
     befores = _exact_pairs(machine, allows)
-    left = {(a, b): (10 * usual[a] + 1) * (10 * usual[b] + 1) for b in befores for a in befores[b]}
     kinds = list(dict.fromkeys(befores.values()))
     options = [
-        (firsts, [b for b in befores if firsts <= befores[b]])
+        (firsts, {second for second in befores if firsts <= befores[second]})
         for firsts in dict.fromkeys([*kinds, *(one & other for one, other in combinations(kinds[:32], 2))])
+        if firsts
     ]
+    wanted = Counter(product(map(classes.of, _USUAL), repeat=2))
+
+    def gain(option: tuple[Set[int], Set[int]]) -> tuple[int, int]:
+        firsts, seconds = option
+        usual = sum(
+            count for (first, second), count in wanted.items() if first in firsts and second in seconds
+        )
+        return usual, len(firsts) * len(seconds)
 
     def members(numbers: Iterable[int]) -> CharSet:
         return EVERY & CharSet._of_ranges(sorted(span for each in numbers for span in classes.ranges[each]))
 
-    while left and (most := most - 1) >= 0:
-        firsts, seconds = max(options, key=lambda each: sum(left.get((a, b), 0) for a in each[0] for b in each[1]))
-        left = {(a, b): weight for (a, b), weight in left.items() if a not in firsts or b not in seconds}
+    for place in range(most if options else 0):
+        firsts, seconds = best = max(options, key=gain)
+        if place and not gain(best)[0]:
+            return
+        for pair in product(firsts, seconds):
+            del wanted[pair]
         yield CutRule(members(firsts), members(seconds))
 
 
 def _exact_pairs(machine: Bimachine, allows: Allows) -> dict[int, frozenset[int]]:
     """By class, the classes that may stand before it at a cut."""
     backward, forward = machine.backward, machine.forward
-    alike = _alike_states(machine)
     arrivals = [set(moves.values()) for moves in forward]
 
     @cache
@@ -84,24 +93,9 @@ def _exact_pairs(machine: Bimachine, allows: Allows) -> dict[int, frozenset[int]
     @cache
     def may_precede(later: int) -> frozenset[int]:
         rows = enumerate(zip(backward[later], backward[0], strict=True))
-        return frozenset(a for a, (mid, last) in rows if alike[mid] == alike[last] and starts_afresh(mid, later))
+        return frozenset(a for a, (mid, last) in rows if mid == last and starts_afresh(mid, later))
 
     return {
         number: frozenset.intersection(*map(may_precede, set(states)))
         for number, states in enumerate(zip(*backward, strict=True))
     }
-
-
-def _alike_states(machine: Bimachine) -> list[int]:
-    """By backward state, a number. Two share one if they lead to the same moves in any text before them."""
-    alike = _numbered(frozenset(moves.items()) for moves in machine.forward)
-    while True:
-        finer = _numbered((own, *map(alike.__getitem__, row)) for own, row in zip(alike, machine.backward, strict=True))
-        if finer == alike:
-            return alike
-        alike = finer
-
-
-def _numbered(values: Iterable[object]) -> list[int]:
-    numbers: dict[object, int] = {}
-    return [numbers.setdefault(value, len(numbers)) for value in values]

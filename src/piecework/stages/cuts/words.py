@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from piecework.spec import Spec
-from piecework.spec.models import MergeBpe, Model
+from piecework.spec.models import MergeBpe, Model, Unigram
 from piecework.spec.steps import Metaspace, PrefixSpace, SpellBytes, Splitter
 from piecework.stages import automata
 from piecework.stages.char_classes import CharClass, char_classes
@@ -12,13 +12,16 @@ from piecework.stages.cuts.models import model_rules
 from piecework.stages.cuts.normalizers import CharMap
 from piecework.stages.cuts.patterns import before_automaton
 from piecework.stages.cuts.rule import CutRule
+from piecework.stages.cuts.running_sum import carries_sum, sum_rules
 from piecework.unicode.sets import EVERY, CharSet
 
-_MOST_RULES = 12
+MOST_RULES = 12
 """Each is pulled back through every earlier stage, and to drop one is always safe."""
 
 
 def word_boundaries(spec: Spec) -> list[CutRule]:
+    if isinstance(spec.model, Unigram) and carries_sum(spec):
+        return sum_rules(spec.model, spec.special_ids())
     rules = list(model_rules(spec.model))
     place = len(spec.splitters)
     for group in automata.groups(spec.splitters):
@@ -27,7 +30,7 @@ def word_boundaries(spec: Spec) -> list[CutRule]:
             earlier = before_automaton(group.machine, rules, group.finds_words)
         else:
             earlier = _before_splitter(group.steps[0], rules, spec, first=place == 0)
-        rules = list(islice(earlier, _MOST_RULES))
+        rules = list(islice(earlier, MOST_RULES))
     return rules
 
 
