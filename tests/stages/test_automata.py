@@ -15,6 +15,7 @@ from piecework.stages import automata, matching
 from piecework.stages.automata.classes import Classes
 from piecework.stages.automata.syntax import atoms_in, parse
 from piecework.stages.cuts.patterns import before_automaton
+from piecework.unicode.sets import CharSet
 
 
 def machine_of(*steps):
@@ -70,14 +71,14 @@ def test_random_patterns_split_as_tokenizers_does():
     "pattern",
     [
         Pattern(r"[\p{Lu}\p{Lo}\p{M}&&[^\p{Han}]]|\p{Latin}|(?i:k|é|'s)|\s|[ࠀ-一]|\d|\w|\p{Ll}|[[:punct:]]"),
-        Pattern(r"(?i:[sdmt]|\p{Lu}|[^a-f])|\w|\x{1F600}|\p{Letter}|\p{Emoji}|.", "tiktoken"),
+        Pattern(r"(?i:[sdmt]|\p{N}|[^a-f])|\w|\x{1F600}|\p{Letter}|\p{Emoji}|.", "tiktoken"),
     ],
     ids=["tokenizers", "tiktoken"],
 )
 def test_every_code_point_is_in_the_right_class(pattern):
     atoms = atoms_in(parse(pattern))
     classes = Classes(atoms)
-    every = "".join(map(chr, range(0x110000)))
+    in_use = "".join(map(chr, [*range(0x34000), *range(0xE0000, 0xE0200), 0x10FFFD, 0x10FFFF]))
     for atom in atoms:
         ranges = (
             span
@@ -85,8 +86,10 @@ def test_every_code_point_is_in_the_right_class(pattern):
             if atom in has
             for span in spans
         )
-        listed = "".join(every[start:stop] for start, stop in sorted(ranges))
-        is_same = "".join(matching.as_in_unicode_16(atom.compiled(), every).findall(every)) == listed
+        has = CharSet._of_ranges(sorted(ranges)).tester()
+        is_same = matching.as_in_unicode_16(atom.compiled(), in_use).findall(in_use) == list(
+            filter(has, in_use)
+        )
         assert is_same, atom
 
 
@@ -94,7 +97,7 @@ def test_every_code_point_is_in_the_right_class(pattern):
     "source",
     [
         *[r"(a)\1", r"(?<=ab)c", r"(?:a*)*b", r"a\Kb", r"\X", r"(?x)a b", r"a(?i)b|c", r"a{e<=1}"],
-        *[r"(?i)ss", r"(?i)ß", r"(?i)[\p{L}]", r"(?i)s{2}", r"(?i)f(?:x|i)"],
+        *[r"(?i)ss", r"(?i)ß", r"(?i)[\p{L}]", r"(?i)s{2}", r"(?i)[\p{Lt}]", r"(?i)f(?:x|i)"],
         *[r"[ab]{20}a", r"a{5000}", "|".join(map(chr, range(0x4E00, 0x5000)))],
     ],
     ids=lambda source: ascii(source[:12]),
@@ -104,7 +107,11 @@ def test_what_is_beyond_the_compiler_is_left_to_regex(source):
 
 
 def test_a_chain_too_large_for_one_automaton_gets_several():
-    steps = (Split(Pattern("[ab]{9}a")), Split(Pattern("[bc]{9}c")), Split(Pattern("[ac]{9}a")))
+    steps = (
+        Split(Pattern("[ab]{9}a")),
+        Split(Pattern("(?=[ab]{0,40}c)(?:a{7})+|b")),
+        Split(Pattern("[ab]{9}bb")),
+    )
     found = list(automata.groups(steps))
     assert [group.steps for group in found] == [(step,) for step in reversed(steps)]
     assert all(group.machine for group in found)

@@ -14,7 +14,7 @@ from piecework.stages import matching
 from piecework.stages.fragment import Fragment
 from piecework.stages.split import split
 
-ITEMS = [*"ab1 \n\r-|~_ßſK²Ⅷ漢é\x1c\x85\xa0\u200d\u0301\u1c89\ua7ce\u0295\U000323b0", "ss", "12345"]
+ITEMS = [*"ab1 \n\r-|~_ßſKĸ²Ⅷ漢é\x1c\x85\xa0\u200d\u0301\u1c89\ua7ce\u0295\U000323b0", "ss", "12345"]
 SHARED = [
     *[r"\p{N}{1,3}+", r"(?:a|1){2}+", r"[ab1]{2}?1", r"\d{1,2}?", r"\s+", r"\S+", r"[^\s1]+", r"\w+", r"\W"],
     *[
@@ -40,7 +40,14 @@ SHARED = [
         r"[$^]|b++",
         r"[\p{L}&&[^a]]",
     ],
-    *[r"(?<=a)b", r"\h+", r"[!-/:-@\[-`{-~]+", r"\p{Latin}+", r"[\x{800}-\x{3FFFF}]+", r"\p{Lo}"],
+    *[
+        r"(?<=a)b",
+        r"\h+",
+        r"[!-/:-@\[-`{-~]+",
+        r"\p{Latin}+",
+        r"[\x{800}-\x{3FFFF}]+",
+        r"\p{Lo}",
+    ],
 ]
 
 
@@ -53,7 +60,9 @@ def texts():
     return [small.random_text(rng, ITEMS, 8) for _ in range(300)]
 
 
-@pytest.mark.parametrize("source", [*SHARED, r"a*", r"|a", r"|ab|b", r"1|(?=a)|ab", r".\Z"])
+@pytest.mark.parametrize(
+    "source", [*SHARED, r"a*", r"|a", r"|ab|b", r"1|(?=a)|ab", r".\Z", r"(?i)\p{Lu}+", r"(?i)\P{Lu}"]
+)
 def test_the_tokenizers_dialect(source):
     reference = pre_tokenizers.Split(Regex(source), "removed", invert=True)
     for text in texts():

@@ -12,12 +12,11 @@ from piecework.stages.split import split
 
 ITEMS = [*"aaabbAB  \n\r\t1129'.-_é漢かя٣ſK😀\u0301\xa0\u0295\ua7ce\U000323b0", "ab", "123", "  ", "'s"]
 
-_ATOMS = [
-    *"aaabbAk1 '漢é.",
-    *[r"\n", r"\.", r"\x61", r"\x{6F22}", r"\s", r"\s", r"\S", r"\d", r"\D", r"\w", r"\W", r"\p{L}", r"\p{L}", r"\P{L}", r"\p{N}", r"\p{Lu}", r"\p{Ll}", r"\p{M}", r"\p{P}"],
-    *[r"\p{Han}", r"\p{Latin}", r"\p{Hiragana}", r"[ab]", r"[^a]", r"[a-z]", r"[\r\n]", r"[^\s\p{L}\p{N}]", r"[\p{P}\p{S}]", r"[ࠀ-一]"],
-    *[r"[\p{L}&&[^\p{Han}]]", r"[\p{Lu}\p{Lo}&&[^a-z]]", r"[^[ab]1]", r"[\x{20000}-\x{3FFFF}]", r"[^\r\n\w]"],
-]
+_ESCAPES = r"\n \. \x61 \x{6F22} \s \s \S \d \D \w \W"
+_PROPERTIES = r"\p{L} \p{L} \P{L} \p{N} \p{Lu} \p{Ll} \p{M} \p{P} \p{Han} \p{Latin} \p{Hiragana}"
+_CLASSES = r"[ab] [^a] [a-z] [\r\n] [^\s\p{L}\p{N}] [\p{P}\p{S}] [ࠀ-一] [\x{20000}-\x{3FFFF}] [^\r\n\w]"
+_NESTED = r"[\p{L}&&[^\p{Han}]] [\p{Lu}\p{Lo}&&[^a-z]] [^[ab]1]"
+_ATOMS = [*"aaabbAk1 '漢é.", *f"{_ESCAPES} {_PROPERTIES} {_CLASSES} {_NESTED}".split()]
 _CASELESS = ["(?i:a)", "(?i:'s|'ab)", "(?i:k)", "(?i:[abk])", "(?i:É)"]
 _COUNTS = ["?", "*", "+", "+", "{2}", "{1,3}", "{0,2}", "{2,}"]
 _ANCHORS = ["$", "^", r"\z", r"\b"]

@@ -136,9 +136,9 @@ class Engine:
     def encode_part(
         self, text: str, carried: float | None, parse_special: bool, threads: int | None
     ) -> tuple[NDArray[np.uint32], float]:
-        """The unframed IDs of a text that ends at a cut, and the sum of scores to carry over it (NaN if unknown).
+        """The unframed IDs of a text that ends at a cut, and the sum of scores to carry over it.
 
-        `carried` is that of the part before, or None for the first.
+        That is NaN if it is unknown. `carried` is the sum from the part before, or None for the first.
         """
         return self.encode_batch((text,), False, parse_special, threads)[0], float("nan")
 

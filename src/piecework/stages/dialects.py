@@ -10,7 +10,7 @@ PART = regex.compile(
     regex.VERBOSE | regex.DOTALL,
 )
 INTERVAL = regex.compile(r"(\{(?:\d+|\d+,\d*|,\d+)\})([+?]?)")
-PROPERTY = regex.compile(r"\\[pP].+ | \\[dDwW] | \[:.+:\]", regex.VERBOSE)
+PROPERTY = regex.compile(r"(?a)\\[pP](?:[CLMNPSZ]|\{\^?[A-Za-z][\w &-]*(?:=\w+)?\})|\\[dDwW]|\[:.+:\]")
 """A part whose members depend on the version of Unicode."""
 
 
@@ -75,7 +75,7 @@ def translate(pattern: Pattern) -> str:
     out: list[str] = []
     groups: list[int] = []  # where each open group starts in `out`
     atom = depth = 0  # where the thing that a quantifier would repeat starts; how many brackets are open
-    multiline = False
+    multiline = caseless = False
     for part in PART.findall(pattern.source):
         if part[:3] in (r"\x{", r"\u{") and regex.fullmatch("[0-9A-Fa-f]{1,8}", part[3:-1]):
             part = rf"\U{part[3:-1]:0>8}"
@@ -100,6 +100,9 @@ def translate(pattern: Pattern) -> str:
             if regex.fullmatch(r"\(\?[a-z-]+[:)]", part):
                 part = part.replace("m", "s") if oniguruma else part  # Oniguruma's m lets a dot match newline
                 multiline |= "m" in part
+                caseless |= "i" in part
+            elif caseless and oniguruma and part[:2] in (r"\p", r"\P"):
+                part = f"(?-i:{part})"  # only brackets make it fold a property
             elif part == "$" and not oniguruma and not multiline:
                 part = r"\Z"
         out.append(_OUTSIDE[pattern.dialect].get(part, part))

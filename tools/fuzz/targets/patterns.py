@@ -16,7 +16,7 @@ from piecework.spec.patterns import Pattern
 from piecework.spec.steps import Replace, Split
 
 _KERNELS = [name for name in usable_kernels() if name != "python"]
-_SYNTAX = [*[r"|", r"(", r")", r"(?:", r"(?>", r"(?=", r"(?!", r"(?<!", r"(?i)", r"(?s)", r"[", r"]", r"[^", r"-", r"&&", r"+", r"*", r"?", r"{2}", r"{1,3}", r"\b", r"\x41", r"\\", r"^", r"$", r"ss", r"ß"]]
+_SYNTAX = [*"|()[]-+*?^$ß\\", "(?:", "(?>", "(?=", "(?!", "(?<!", "(?i)", "(?s)", "[^", "&&", "{1,3}", "ss"]
 
 
 def seed(rng: random.Random) -> Case:

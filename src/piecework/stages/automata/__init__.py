@@ -1,4 +1,4 @@
-"""Compile split patterns, and chains of them, to automata. The kernels run those, and exact cuts come of them.
+"""Compile split patterns, and chains of them, to automata, which the kernels run and exact cuts come from.
 
     pattern --> syntax tree --> graph of tests --> bimachine
 
@@ -42,7 +42,7 @@ class Group(NamedTuple):
 
 
 def groups(steps: Sequence[Splitter]) -> Iterator[Group]:
-    """From the last splitter to the first, since whoever meets one that it cannot use needs no earlier one."""
+    """From the last splitter back, since whoever meets one that it cannot use needs no earlier one."""
     left = MOST_PATTERNS
     for chains, backwards in groupby(reversed(steps), lambda step: _as_split(step) is not None):
         run = tuple(backwards)[::-1]

@@ -73,6 +73,8 @@ _ANY, _NEWLINE = Atom("(?s:.)"), Atom(r"\n")
 _START, _END = Behind(_ANY, negated=True), Ahead(_ANY, negated=True)
 _COUNTS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _FLAGS = regex.compile(r"\(\?([ims]*)(?:-([imsf]*))?([:)])")
+_CASE_PROPERTY = regex.compile(r"(?i)(?:\\p|\[:).*(?:\bL[ult]\b|upper|lower|title)")
+"""If case is ignored, `regex` reads one differently alone and among others."""
 _ONE_CHARACTER = regex.compile(r"(?s)[^\\]|\\(?:[afnrtv]|[^\w]|_|x\p{AHex}{2}|u\p{AHex}{4}|U\p{AHex}{8})")
 
 
@@ -209,7 +211,7 @@ class _Parser:
             depth += (last[0] == "[" and last[1:2] != ":") - (last == "]")
         if not all(each[0] != "\\" or PROPERTY.fullmatch(each) or character_of(each) for each in parts):
             raise Unsupported
-        if len(part) > 1 and part[0] == "{":
+        if (len(part) > 1 and part[0] == "{") or ("i" in flags and any(map(_CASE_PROPERTY.match, parts))):
             raise Unsupported
         atom = Atom("".join(parts), "i" in flags)
         folded = ""
