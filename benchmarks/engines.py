@@ -20,6 +20,10 @@ LLAMA3_PATTERN = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+QWEN35_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}"
+    r"| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 
 @dataclass
@@ -38,6 +42,10 @@ def _is_rank_file(path: Path) -> bool:
     return path.suffix == ".tiktoken" or path.parent.name == "llama3"
 
 
+def _is_qwen35(path: Path) -> bool:
+    return path.name == "qwen3.5.tiktoken"
+
+
 def _is_wordpiece(path: Path) -> bool:
     return path.parent.name.startswith("bert")
 
@@ -54,6 +62,8 @@ def _require(supported: bool) -> None:
 def _json(path: Path) -> str:
     if path.suffix == ".json":
         return str(path)
+    if path.name == "spiece.model":  # its makers publish a twin
+        return str(path.with_name("tokenizer.json"))
     name = path.stem if path.suffix == ".tiktoken" else path.parent.name.split("-")[0]
     return str(data_folder() / f"twins/{name}.json")
 
@@ -106,10 +116,11 @@ def tiktoken(path: Path, threads: int) -> Engine:
     import tiktoken
 
     ranks = {base64.b64decode(a): int(b) for a, b in map(bytes.split, path.read_bytes().splitlines())}
-    if path.suffix == ".tiktoken":
+    if path.suffix == ".tiktoken" and not _is_qwen35(path):
         enc = tiktoken.Encoding(**openai_encoding(path.stem, ranks))
     else:
-        enc = tiktoken.Encoding("llama3", pat_str=LLAMA3_PATTERN, mergeable_ranks=ranks, special_tokens={})
+        pattern = QWEN35_PATTERN if _is_qwen35(path) else LLAMA3_PATTERN
+        enc = tiktoken.Encoding(path.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
     return Engine(
         enc.encode_ordinary,
         lambda texts: enc.encode_ordinary_batch(texts, num_threads=threads),
@@ -131,7 +142,7 @@ def gigatoken(path: Path, threads: int) -> Engine:
     from gigatoken import Tokenizer
 
     if path.suffix == ".tiktoken":
-        tok = Tokenizer.from_tiktoken(path)
+        tok = Tokenizer.from_tiktoken(path, "qwen35" if _is_qwen35(path) else None)
     elif path.suffix == ".model" and not _is_rank_file(path):
         tok = Tokenizer.from_sentencepiece(path)
     else:
@@ -163,7 +174,9 @@ def fastokens(path: Path, threads: int) -> Engine:
     _require(not _is_wordpiece(path) and not _is_unigram(path))
     from fastokens import Tokenizer
 
-    if path.suffix == ".tiktoken":
+    if _is_qwen35(path):
+        tok = Tokenizer.from_tiktoken(str(path), pattern=QWEN35_PATTERN)
+    elif path.suffix == ".tiktoken":
         tok = Tokenizer.from_tiktoken(str(path), encoding=path.stem)
     else:
         tok = Tokenizer.from_file(_json(path))

@@ -1,14 +1,16 @@
 """The tokenizers under test. A row added here goes through every conformance test and input."""
 
+import gzip
+import json
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from fetch_data import ensure
+from fetch_data import byte_alphabet, ensure
 from support.data import DATA, vocab_file
-from support.makers import LLAMA3, LLAMA4, QWEN
+from support.makers import KIMI_PATTERN, LLAMA3, LLAMA4, QWEN, QWEN35
 from support.references import Reference, SentencePiece, Tekken, Tiktoken, Tokenizers
 
 
@@ -54,6 +56,47 @@ def _gpt2_pair():
     return ensure(DATA.root, "converted/gpt2-pair", copy)
 
 
+def _clip():
+    """CLIP's own merges, in the tokenizer.json that transformers builds around them."""
+    file = vocab_file("clip/merges.txt.gz")
+
+    def convert(_, out):
+        from transformers import CLIPTokenizer
+
+        lines = gzip.decompress(file.read_bytes()).decode().split("\n")
+        merges = [tuple(line.split()) for line in lines[1:48_895]]  # the model uses only these
+        letters = list(byte_alphabet())
+        tokens = [*letters, *(letter + "</w>" for letter in letters), *map("".join, merges)]
+        vocab = {token: id for id, token in enumerate([*tokens, "<|startoftext|>", "<|endoftext|>"])}
+        CLIPTokenizer(vocab, merges).backend_tokenizer.save(str(out), pretty=False)
+
+    return ensure(DATA.root, "converted/clip.json", convert)
+
+
+_KIMI_NAMES = {151_643: "[BOS]", 151_644: "[EOS]", 151_645: "<|im_end|>", 151_897: "[UNK]", 151_898: "[PAD]"}
+
+
+def _kimi_folder():
+    """Kimi's layout around Qwen's ranks, which are as rich in Han."""
+    file = vocab_file("qwen.tiktoken")
+    config = {
+        "auto_map": {"AutoTokenizer": ["tokenization_kimi.TikTokenTokenizer", None]},
+        "added_tokens_decoder": {id: {"content": text, "special": True} for id, text in _KIMI_NAMES.items()},
+    }
+
+    def copy(_, out):
+        out.mkdir()
+        shutil.copy(file, out / "tiktoken.model")
+        (out / "tokenizer_config.json").write_text(json.dumps(config))
+
+    return ensure(DATA.root, "converted/kimi", copy)
+
+
+def _kimi_reference():
+    special = {_KIMI_NAMES.get(id, f"<|reserved_token_{id}|>"): id for id in range(151_643, 151_899)}
+    return Tiktoken(vocab_file("qwen.tiktoken"), KIMI_PATTERN, special)
+
+
 ROWS = {
     "gpt2": published("gpt2/tokenizer.json"),
     "gpt2-pair": Row(_gpt2_pair, lambda: Tokenizers(vocab_file("gpt2/tokenizer.json"))),
@@ -63,6 +106,13 @@ ROWS = {
     "whisper": published("whisper-tiny/tokenizer.json"),
     "llama3-json": converted(LLAMA3),
     "qwen-json": converted(QWEN),
+    "llama3.1": published("llama3.1/tokenizer.json"),
+    "qwen3": published("qwen3/tokenizer.json"),
+    "gpt-oss": published("gpt-oss/tokenizer.json"),
+    "deepseek-v3": published("deepseek-v3/tokenizer.json"),
+    "deepseek-v4": published("deepseek-v4/tokenizer.json"),
+    "gemma3": published("gemma3/tokenizer.json"),
+    "clip": Row(_clip, lambda: Tokenizers(_clip())),
     "cl100k_base": openai("cl100k_base"),
     "o200k_base": openai("o200k_base"),
     "o200k_harmony": openai("o200k_harmony", ranks_of="o200k_base"),
@@ -72,6 +122,8 @@ ROWS = {
     "llama3": ranked(LLAMA3),
     "llama4": ranked(LLAMA4),
     "qwen": ranked(QWEN),
+    "qwen3.5": ranked(QWEN35),
+    "kimi": Row(_kimi_folder, _kimi_reference),
     "tekken": published("tekken/tekken.json", Tekken),
     "bert": published("bert-base-uncased/tokenizer.json"),
     "bert-txt": published("bert-base-uncased/vocab.txt", partial(Tokenizers.vocab_txt, lowercase=True)),
@@ -84,5 +136,16 @@ ROWS = {
     "mistral-v3": published("mistral-v3/tokenizer.model", SentencePiece),
 }
 
-QUICK_ROWS = [name for name in ROWS if name not in ("bert", "mbert", "xlm-r", "xlm-r-model", "mistral-v1")]
+_REPEATS = {
+    "bert",
+    "mbert",
+    "xlm-r",
+    "xlm-r-model",
+    "mistral-v1",
+    "llama3.1",
+    "qwen3",
+    "gpt-oss",
+    "deepseek-v4",
+}
+QUICK_ROWS = [name for name in ROWS if name not in _REPEATS]
 """What `make test` runs. Each of the others has the pipeline of a row that is here."""

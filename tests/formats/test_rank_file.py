@@ -36,7 +36,9 @@ def test_no_encoding_of_tiktoken_is_missing():
     assert openai_public.ENCODING_CONSTRUCTORS.keys() == {*ENCODINGS, "gpt2"}
 
 
-@pytest.mark.parametrize("maker", [makers.LLAMA3, makers.LLAMA4, makers.QWEN], ids=lambda maker: maker.file)
+@pytest.mark.parametrize(
+    "maker", [makers.LLAMA3, makers.LLAMA4, makers.QWEN, makers.QWEN35], ids=lambda maker: maker.file
+)
 def test_a_published_file_gets_the_settings_of_its_maker(maker):
     spec = read(vocab_file(maker.file).read_bytes(), pattern=None)
     assert {token.text: token.id for token in spec.added} == maker.special
@@ -75,7 +77,12 @@ def test_a_regex_drops_what_it_does_not_match_as_in_tiktoken(tmp_path):
     [
         ("cl100k_base", "did you mean 'cl100k'"),
         ("GPT-2", "did you mean 'gpt2'"),
-        ("", "pass a regex or one of"),
+        ("qwen3.5", "did you mean 'qwen35'"),
+        ("Qwen-3.6", "did you mean 'qwen35'"),
+        ("qwen2.5", "did you mean 'qwen'"),
+        ("llama4", "did you mean 'o200k'"),
+        ("kimi-k2", "did you mean 'kimi'"),
+        *((name, "pass a regex or one of") for name in ("", "qwen4", "llama2", "gpt4o", "Qwen/Qwen3.5-27B")),
     ],
 )
 def test_a_mistyped_pattern_name_is_not_taken_for_a_regex(pattern, remedy):

@@ -11,7 +11,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from functools import cached_property
 from importlib.metadata import version
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from unittest import mock
 
 import regex
@@ -139,7 +139,28 @@ class Tokenizers(Reference):
         return [row.ids for row in rows]
 
     def decode(self, ids, *, skip_special=False):
+        if self._byte_tokens:
+            ids = self._with_bad_bytes_replaced(ids, skip_special)
         return self._tokenizer.decode(ids, skip_special_tokens=skip_special)
+
+    @cached_property
+    def _byte_tokens(self):
+        """The ID of each byte, if the decoder reads tokens such as `<0xE2>` and every byte has one."""
+        decoder = self._tokenizer.decoder
+        ids = [self._tokenizer.token_to_id(f"<0x{byte:02X}>") for byte in range(256)]
+        return ids if decoder and b'"ByteFallback"' in decoder.__getstate__() and None not in ids else []
+
+    def _with_bad_bytes_replaced(self, ids, skip_special):
+        """One bad byte would cost the whole run of byte tokens, so each becomes the bytes of U+FFFD."""
+        byte_of = {id: byte for byte, id in enumerate(self._byte_tokens)}
+        skipped = set(self.special.values()) if skip_special else ()
+        mended = []
+        for are_bytes, run in groupby((id for id in ids if id not in skipped), byte_of.__contains__):
+            if are_bytes:
+                text = bytes(map(byte_of.get, run)).decode(errors="surrogateescape")
+                run = [self._byte_tokens[byte] for byte in re.sub("[\udc80-\udcff]", "\ufffd", text).encode()]
+            mended += run
+        return mended
 
     def spans(self, text, *, add_special=False, parse_special=False):
         # A byte that the vocabulary lacks is dropped, and the rest of its word is placed that much too early.
@@ -149,6 +170,8 @@ class Tokenizers(Reference):
         normalizer = self._tokenizer.normalizer
         if isinstance(normalizer, tokenizers.normalizers.NFC) and normalizer.normalize_str(text) != text:
             return None
+        if isinstance(normalizer, tokenizers.normalizers.Sequence) and self._joins_characters(text):
+            return None
         if isinstance(normalizer, tokenizers.normalizers.BertNormalizer) and self._moves_own_mark(text):
             return None
         if isinstance(normalizer, tokenizers.normalizers.Precompiled) and self._misaligns(
@@ -156,6 +179,11 @@ class Tokenizers(Reference):
         ):
             return None
         return self._for(parse_special).encode(text, add_special_tokens=add_special).offsets
+
+    def _joins_characters(self, text):
+        """Whether a chain that starts with NFC, as CLIP's does, composes any of the text."""
+        first = next(iter(self._tokenizer.normalizer), None)
+        return isinstance(first, tokenizers.normalizers.NFC) and first.normalize_str(text) != text
 
     def _moves_own_mark(self, text):
         """Whether stripping accents takes a character apart and reorders its marks. Ours covers them all."""

@@ -1,6 +1,5 @@
 """The `pattern=` option, for files that do not record how text is split."""
 
-import difflib
 import re
 
 from piecework.errors import InputError
@@ -8,6 +7,14 @@ from piecework.spec.patterns import NAMED, Pattern, canonical, name_of
 from piecework.spec.steps import Split
 
 PATTERN_NAMES = ", ".join(NAMED)
+_ALSO_CALLED = {
+    **dict.fromkeys(["r50k", "p50k"], "gpt2"),
+    **dict.fromkeys(["llama31", "llama32", "llama33"], "llama3"),
+    **dict.fromkeys(["qwen2", "qwen25", "qwen3"], "qwen"),
+    **dict.fromkeys(["llama4", "o200kharmony"], "o200k"),
+    "qwen36": "qwen35",
+    "kimik2": "kimi",
+}
 
 
 def split_for(pattern: str) -> Split:
@@ -15,9 +22,11 @@ def split_for(pattern: str) -> Split:
     if pattern in NAMED:
         return Split(NAMED[pattern])
     # As a regex, a mistyped name would match almost nothing, and so drop almost all text without a word.
-    if re.fullmatch(r"[\w -]*", pattern):
-        near = difflib.get_close_matches(pattern.lower(), NAMED, n=1, cutoff=0.5)
-        remedy = f"did you mean {near[0]!r}?" if near else f"pass a regex or one of {PATTERN_NAMES}"
+    if re.fullmatch(r"\w[\w ./-]*|[\w -]*", pattern):
+        # Only another spelling is suggested: a name that is merely close may split otherwise.
+        name = re.sub(r"_base$|[ ._-]", "", pattern.lower())
+        name = _ALSO_CALLED.get(name, name)
+        remedy = f"did you mean {name!r}?" if name in NAMED else f"pass a regex or one of {PATTERN_NAMES}"
         raise InputError(f"pattern={pattern!r} is not the name of a split pattern; {remedy}")
     return split_by_regex(pattern)
 

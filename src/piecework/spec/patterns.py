@@ -1,4 +1,4 @@
-"""Split patterns, and the well-known ones that have a native scanner."""
+"""Split patterns, and the well-known ones that have a name."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -29,6 +29,9 @@ LLAMA3 = Pattern(
     _CONTRACTIONS + "|" + _PREFIX + r"\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _WHITESPACE
 )
 QWEN = Pattern(_CONTRACTIONS + "|" + _PREFIX + r"\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _WHITESPACE)
+QWEN35 = Pattern(
+    _CONTRACTIONS + "|" + _PREFIX + r"[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|" + _WHITESPACE
+)
 O200K = Pattern(
     f"{_PREFIX}{_UPPER}*{_LOWER}+{_CONTRACTIONS}?|{_PREFIX}{_UPPER}+{_LOWER}*{_CONTRACTIONS}?"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _WHITESPACE
@@ -37,8 +40,24 @@ TEKKEN = Pattern(
     f"{_PREFIX}{_UPPER}*{_LOWER}+|{_PREFIX}{_UPPER}+{_LOWER}*"
     r"|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _WHITESPACE
 )
+_UPPER_NO_HAN, _LOWER_NO_HAN = (letters[:-1] + r"&&[^\p{Han}]]" for letters in (_UPPER, _LOWER))
+KIMI = Pattern(
+    r"[\p{Han}]+"
+    f"|{_PREFIX}{_UPPER_NO_HAN}*{_LOWER_NO_HAN}+{_CONTRACTIONS}?"
+    f"|{_PREFIX}{_UPPER_NO_HAN}+{_LOWER_NO_HAN}*{_CONTRACTIONS}?"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _WHITESPACE
+)
 
-NAMED = {"gpt2": GPT2, "cl100k": CL100K, "llama3": LLAMA3, "qwen": QWEN, "o200k": O200K, "tekken": TEKKEN}
+NAMED = {
+    "gpt2": GPT2,
+    "cl100k": CL100K,
+    "llama3": LLAMA3,
+    "qwen": QWEN,
+    "qwen35": QWEN35,
+    "o200k": O200K,
+    "tekken": TEKKEN,
+    "kimi": KIMI,
+}
 """Each of these matches every character of any text, so none can drop any."""
 
 WHITESPACE = Pattern(r"\s")
