@@ -3,11 +3,13 @@
 import math
 import os
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import small
 from support.data import vocab_file
 from support.gguf_files import write_gguf
 from support.references import sentencepiece_message
@@ -20,6 +22,8 @@ from piecework.formats.detect import read_files
 from piecework.formats.gguf.pre_tokenizers import PRE_TOKENIZERS
 from piecework.formats.source import File
 from piecework.spec import Roles
+from piecework.spec.alphabet import spell
+from piecework.spec.models import WordLevel
 
 VECTORS = Path(os.environ.get("PIECEWORK_GGUF_VECTORS") or Path(__file__).parents[3] / "shared" / "gguf")
 
@@ -31,6 +35,45 @@ SPM = {
     "token_type": [2, 3, 3, 1, 1, 1, 1, 1, 4],
 }
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
+MARKED = {
+    "model": "gpt2",
+    "tokens": [*BYTES, *"▁ab\n", "▁a", "a▁", "\n\n", "a\n"],
+    "merges": ["a \n", "a ▁", "▁ a", "\n \n"],
+    "bos_token_id": 0,
+}
+PLAIN = {
+    "model": "gpt2",
+    "tokens": [*"?abi1 \u0307", "ab", "11"],
+    "merges": ["a b", "1 1"],
+    "unknown_token_id": 0,
+}
+RWKV = {"model": "rwkv", "tokens": ["<s>", *(repr(bytes([byte]))[2:-1] for byte in range(256))]}
+
+# As llama.cpp splits each text. Those of raon follow its regex.
+WORDS = {
+    "afmoe": "aB|'s| éÉ\u0301x| y| |1|234|567|中文かな한|,~\n|/|    | z|\u200cq|!\n\n",
+    "chameleon": "aB|'|s| éÉ|\u0301|x| y| |1|2|3|4|5|6|7|中文かな한|,|~|\n|/|    | z|\u200c|q|!|\n|\n",
+    "deepseek-llm": "aB|'|s| éÉ|\u0301|x| y| |1234567|中文かな한|,~|\n|/|    | z|\u200c|q|!|\n|\n",
+    "deepseek-v3": "aB|'s| éÉ\u0301x| y| |123|456|7|中文かな|한|,~\n|/|    | z|\u200cq|!\n\n",
+    "exaone-moe": "aB|'s| éÉ\u0301x y| |1|2|3|4|5|6|7|中文かな한|,~\n|/|    | z|\u200cq|!\n|\n",
+    "flint": "aB's| éÉ\u0301x| y| |123|456|7|中文かな|한|,~\n|/|    | z|\u200cq|!\n\n",
+    "jais-2": "aB|'s| éÉ|\u0301x| y| |123|456|7|中文かな한|,~\n|/|    | z|\u200cq|!\n\n",
+    "k2-horizon": "aB|'s| éÉ\u0301x| y| |123|456|7|中文かな한|,~\n|/|    | z\u200cq|!\n\n",
+    "kimi-k2": "aB's| éÉ|\u0301x| y| |123|456|7|中文|かな한|,~\n|/|    | z|\u200cq|!\n\n",
+    "laguna": "aB|'s| éÉ|\u0301x| y| |1|2|3|4|5|6|7|中文かな한|,~|\n|/|    | z|\u200cq|!|\n\n",
+    "minicpm5": "aB|'s| éÉ|\u0301x| y| |123|456|7|中文かな한|,~\n|/|    | z|\u200cq|!\n\n",
+    "qwen35": "aB|'s| éÉ\u0301x| y| |1|2|3|4|5|6|7|中文かな한|,~\n|/|    | z|\u200cq|!\n\n",
+    "seed-coder": "aB|'s| éÉ|\u0301x| y| |1|2|3|4|5|6|7|中文かな한|,~|\n|/|    | z|\u200cq|!|\n\n",
+    "spark2_5": "aB|'s| éÉ\u0301x| y| |1|2|3|4|5|6|7|中文かな|한|,~|\n|/|    | z|\u200cq|!|\n|\n",
+    "superbpe": "aB's éÉ\u0301x y |1|234|567|中文かな한,~\n/     z\u200cq!\n\n",
+    "tekken": "a|B|'s| éÉ\u0301x| y| |1|2|3|4|5|6|7|中文かな한|,~\n/|    | z|\u200cq|!\n\n",
+    "tekken-num3": "a|B|'s| éÉ\u0301x| y| |1|234|567|中文かな한|,~\n/|    | z|\u200cq|!\n\n",
+    "tiny_aya": "aB's| éÉ\u0301x| y| |1|234|567|中文かな한|,~\n/|    | z|\u200cq|!\n\n",
+    "ufakzeka": "aB|'s| éÉ|\u0301x| y| |1|2|3|4|5|6|7|中文かな한|,~\n|/|    | z|\u200cq|!\n\n",
+    "youtu": "aB's| éÉ\u0301x| y| |1|2|3|4|5|6|7|中文かな|한|,~\n/|    | z|\u200cq|!\n\n",
+    "zonos3": "aB's éÉ\u0301x y |123|456|7|中文かな한|,~\n/|    | z\u200cq!\n\n",
+    "raon": "aB|'|s éÉ\u0301x y| |1|234|567|中文かな|한|,~\n/|    | z|\u200c|q|!\n\n",
+}
 
 if NAMES := sorted(path.stem for path in VECTORS.glob("*.gguf.inp")):
 
@@ -116,7 +159,7 @@ def test_a_token_ends_at_a_nul(write):
     assert tokenizer.encode("a\0") == [7, tokenizer.token_to_id("<0x00>")]
 
 
-@pytest.mark.parametrize("pre", PRE_TOKENIZERS)
+@pytest.mark.parametrize("pre", [name for name, pre in PRE_TOKENIZERS.items() if pre.spelling == "bytes"])
 def test_every_pre_tokenizer_keeps_all_the_text(write, pre):
     tokenizer = piecework.load(write(BPE, pre=pre))
     text = "abc It's 12345, ÉCOLE\u3000中文 $~\r\n\n  x\u0301 "
@@ -139,6 +182,69 @@ def test_a_name_decides_the_split(write, pre, words):
     merges = [f"{run[:cut]} {run[cut:]}" for run in runs for cut in range(1, len(run))]
     tokenizer = piecework.load(write(BPE, pre=pre, tokens=[*VOCAB, *runs], merges=merges))
     assert [piece.token for piece in tokenizer.pieces("aB ÉCO 12345!")] == words
+
+
+def tokens_of(path, text, **options):
+    tokenizer = piecework.load(path)
+    return [tokenizer.id_to_token(id) for id in tokenizer.encode(text, **options)]
+
+
+@pytest.mark.parametrize("pre", WORDS)
+def test_a_name_splits_as_in_llama_cpp(write, pre, kernel):
+    words = [spell(word.encode()) for word in WORDS[pre].split("|")]
+    vocab = {word: id for id, word in enumerate(dict.fromkeys(words))}
+    tokenizer = small.of_spec(replace(read(write(BPE, pre=pre).read_bytes()), model=WordLevel(vocab)))
+    assert tokenizer.encode(WORDS[pre].replace("|", "")) == [vocab[word] for word in words]
+
+
+@pytest.mark.parametrize(
+    ("changes", "tokens"),
+    [
+        ({"pre": "sarvam-moe"}, ["a▁", "a", "\n\n", "a", "<0xC3>", "<0xA9>"]),
+        ({"pre": "domyn-small", "metaspace__prepend_scheme": "first"}, ["▁", "a▁", "a", "\n\n", "a"]),
+        ({"pre": "mmbert"}, ["▁a", "▁a", "\n\n", "▁a", "<0xC3>", "<0xA9>"]),
+        ({"model": "gemma4", "pre": "gpt-2", "add_bos_token": False}, ["<0x00>", "a▁", "a", "\n\n", "a"]),
+        ({"pre": "granite-embed-multi-311m"}, ["<0x00>", "a▁", "a", "\n\n", "a"]),
+    ],
+)
+def test_bpe_over_characters_marks_spaces_and_keeps_lines_apart(write, changes, tokens, kernel):
+    text = "a a\n\na" + "é" * ("<0xC3>" in tokens)
+    assert tokens_of(write(MARKED, **changes), text, add_special=True) == tokens
+
+
+def test_bpe_over_characters_decodes_markers_and_bytes(write):
+    tokenizer = piecework.load(write(MARKED, model="gemma4"))
+    assert tokenizer.decode(tokenizer.encode(" a é\n")) == " a é\n"
+
+
+@pytest.mark.parametrize(
+    ("base", "changes", "text", "tokens"),
+    [
+        (PLAIN, {"pre": "soprano"}, "AB \t11İxx", ["ab", " ", "1", "1", "i", "\u0307", "?", "?"]),
+        (PLAIN, {"pre": "whitespace"}, "ab axb", ["ab", " ", "a", "b"]),
+        (PLAIN, {"model": "whitespace", "pre": "whitespace"}, "ab a b AB", ["ab", "a", "b"]),
+        (
+            PLAIN,
+            {"model": "whitespace", "pre": "whitespace", "normalizer__lowercase": True},
+            "AB İ",
+            ["ab", "i"],
+        ),
+        (BPE, {"pre": "nemotron-3.5-embed"}, "[\u200c<\u200c", ["[", "<"]),
+        (BPE, {"pre": "raon"}, "e\u0301", ["Ã", "©"]),
+        (BPE, {"tokens": ["!", "!!"], "merges": ["! !"]}, "!\x04!!", ["!", "!!"]),
+    ],
+)
+def test_bpe_rewrites_text_and_does_not_merge_across_what_it_drops(
+    write, base, changes, text, tokens, kernel
+):
+    assert tokens_of(write(base, **changes), text) == tokens
+
+
+def test_rwkv_takes_the_longest_token_over_bytes(write, kernel):
+    tokenizer = piecework.load(write(RWKV, tokens=[*RWKV["tokens"], "ab", "bcd", r"\n\\", r" \xc3"]))
+    ids = tokenizer.encode("abcd\n\\ é", add_special=True)
+    assert ids == [257, 1 + ord("c"), 1 + ord("d"), 259, 260, 1 + 0xA9]
+    assert tokenizer.decode(ids) == "abcd\n\\ é"
 
 
 def test_bpe_takes_a_merge_at_its_first_rank_and_whole_words_by_name(write):
@@ -187,7 +293,13 @@ def test_the_weights_are_not_read(write, tmp_path, kernel):
     ("base", "changes", "error", "message"),
     [
         (BPE, {"pre": "novel"}, UnsupportedError, "the pre-tokenizer 'novel'"),
-        (BPE, {"model": "rwkv"}, UnsupportedError, "the tokenizer model 'rwkv'"),
+        (BPE, {"model": "novel"}, UnsupportedError, "the tokenizer model 'novel'"),
+        (SPM, {"model": "plamo2"}, UnsupportedError, "the tokenizer model 'plamo2', which .* ties"),
+        (BPE, {"model": "hybriddna"}, UnsupportedError, "the tokenizer model 'hybriddna', which .* k-mers"),
+        (BPE, {"model": "rwkv"}, UnsupportedError, "without the single byte 0x00"),
+        (BPE, {"pre": "soprano"}, FormatError, "has no tokenizer.ggml.unknown_token_id"),
+        (BPE, {"metaspace__prepend_scheme": "first"}, UnsupportedError, "'gpt-2' with the prepend scheme"),
+        (MARKED, {"model": "gemma4", "merges": ["a ▁"]}, UnsupportedError, "which no merges make"),
         (SPM, {"metaspace__prepend_scheme": "odd"}, UnsupportedError, "the prepend scheme 'odd'"),
         ({}, {}, FormatError, "holds no tokenizer"),
         ({}, {"model": "llama"}, FormatError, "has no 'tokenizer.ggml.tokens'"),

@@ -1,4 +1,4 @@
-"""The tokenizer in a GGUF file, as llama.cpp runs it: its SPM, BPE, WPM and UGM kinds."""
+"""The tokenizer in a GGUF file, as llama.cpp runs it: its SPM, BPE, WPM, UGM and RWKV kinds."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,17 +6,17 @@ from dataclasses import replace
 from piecework.errors import FormatError, UnsupportedError
 from piecework.formats import framings
 from piecework.formats.chat_templates import chat_of, gguf_templates, spelled
-from piecework.formats.checks import check_merges
+from piecework.formats.gguf.bpe import read_bpe
 from piecework.formats.gguf.metadata import read_metadata
-from piecework.formats.gguf.pre_tokenizers import PRE_TOKENIZERS
-from piecework.formats.gguf.vocabulary import PREFIX, Vocabulary
+from piecework.formats.gguf.rwkv import read_rwkv
+from piecework.formats.gguf.vocabulary import ANY_LENGTH, PREFIX, Vocabulary, unsupported
 from piecework.formats.json_fields import Fields, brief
 from piecework.formats.scored_pieces import MARKER, UNKNOWN_PENALTY, checked_charsmap, single
 from piecework.formats.sentencepiece_proto import BYTE, CONTROL, UNKNOWN, USER_DEFINED
 from piecework.formats.source import File
 from piecework.spec import Framing, Spec
-from piecework.spec.decoders import ReadBytes, ReadPrefixes, ReadSentencePieces
-from piecework.spec.models import MergeBpe, ScoreBpe, Unigram, WordPiece, byte_token
+from piecework.spec.decoders import ReadPrefixes, ReadSentencePieces
+from piecework.spec.models import ScoreBpe, Unigram, WordPiece, byte_token
 from piecework.spec.patterns import Pattern
 from piecework.spec.steps import (
     MapChars,
@@ -26,12 +26,12 @@ from piecework.spec.steps import (
     Punctuation,
     Replace,
     SentencePieceText,
-    SpellBytes,
     SplitWhitespace,
     UnicodeForm,
 )
 
-_ANY_LENGTH = 2**30
+_Reader = Callable[[Fields], tuple[Vocabulary, Spec]]
+
 _HANGUL_TO_INITIALS = [
     Replace(Pattern(f"[{chr(first)}-{chr(first + 587)}]"), chr(initial))
     for initial, first in enumerate(range(0xAC00, 0xD7A4, 588), 0x1100)
@@ -46,14 +46,15 @@ def read_gguf(file: File) -> Spec:
         raise FormatError(
             f"{file.name} holds no tokenizer; pass the model's main GGUF file, or its first part"
         )
+    if kind in _REFUSED:
+        raise UnsupportedError(
+            f"{file.name}: Piecework cannot run the tokenizer model {kind!r}, which {_REFUSED[kind]}; "
+            "use llama.cpp"
+        )
     if kind not in _KINDS:
-        raise _unsupported(fields, f"the tokenizer model {brief(kind)}")
-    read, default_ids = _KINDS[kind]
-    pre = PRE_TOKENIZERS.get(fields.get(PREFIX + "pre", str, "")) if kind == "gpt2" else None
-    if pre and not pre.has_default_bos:
-        default_ids = {"eos": default_ids["eos"]}
-    vocabulary = Vocabulary(fields, default_ids)
-    spec = replace(read(vocabulary), added=vocabulary.added, roles=vocabulary.roles)
+        raise unsupported(fields, f"the tokenizer model {brief(kind)}")
+    vocabulary, spec = _KINDS[kind](fields)
+    spec = replace(spec, added=vocabulary.added, roles=vocabulary.roles)
     if not (templates := gguf_templates(fields)):
         return spec
     jobs = {"bos_token": "bos", "eos_token": "eos", "unk_token": "unknown", "pad_token": "padding"}
@@ -72,27 +73,10 @@ def _spm(vocabulary: Vocabulary) -> Spec:
     )
     prefixed = vocabulary.flag("add_space_prefix", True)
     spec = Spec(model, framing=_framing(vocabulary, bos=True), decoders=(ReadSentencePieces(prefixed),))
-    if prefixed and _prepend_scheme(vocabulary) == "first":
+    if prefixed and vocabulary.prepend_scheme() == "first":
         return replace(spec, splitters=(Metaspace(prepend="first", split=False),))
     escape = Replace(Pattern(" ", "literal"), MARKER)
     return replace(spec, normalizers=(Prepend(MARKER), escape) if prefixed else (escape,))
-
-
-def _bpe(vocabulary: Vocabulary) -> Spec:
-    fields, vocab = vocabulary.fields, vocabulary.pieces.vocab
-    name = fields.get(PREFIX + "pre", str, "") or "default"
-    if not (pre := PRE_TOKENIZERS.get(name)):
-        raise _unsupported(fields, f"the pre-tokenizer {brief(name)}")
-    if (scheme := _prepend_scheme(vocabulary)) != "never":
-        raise _unsupported(fields, f"BPE with the prepend scheme {brief(scheme)}")
-    halves = ((line[:1], *line[1:].partition(" ")) for line in vocabulary.array("merges", str))
-    pairs = dict.fromkeys((first + rest, right) for first, rest, _, right in halves)  # a repeat has no effect
-    return Spec(
-        MergeBpe(vocab, check_merges(pairs, vocab, fields.file), whole_words=pre.whole_words),
-        splitters=(*pre.splitters, SpellBytes()),
-        framing=_framing(vocabulary, bos=pre.adds_bos),
-        decoders=(ReadBytes(),),
-    )
 
 
 def _wpm(vocabulary: Vocabulary) -> Spec:
@@ -115,7 +99,7 @@ def _wpm(vocabulary: Vocabulary) -> Spec:
     vocab = {respelled(text): id for text, id in vocabulary.pieces.vocab.items()}
     cls, sep = vocabulary.id("bos"), vocabulary.id("seperator")  # the format's own spelling
     return Spec(
-        WordPiece(vocab, vocabulary.id("unknown"), longest_word=_ANY_LENGTH),
+        WordPiece(vocab, vocabulary.id("unknown"), longest_word=ANY_LENGTH),
         normalizers=tuple(steps),
         splitters=(SplitWhitespace(), Punctuation()),
         framing=Framing() if cls is None or sep is None else framings.bert(cls, sep),
@@ -152,24 +136,27 @@ def _ugm(vocabulary: Vocabulary) -> Spec:
     )
 
 
-def _prepend_scheme(vocabulary: Vocabulary) -> str:
-    scheme = vocabulary.fields.get(PREFIX + "metaspace.prepend_scheme", str, "never")
-    if scheme not in ("never", "first", "always"):
-        raise _unsupported(vocabulary.fields, f"the prepend scheme {brief(scheme)}")
-    return scheme
-
-
 def _framing(vocabulary: Vocabulary, *, bos: bool = False, eos: bool = False) -> Framing:
     return framings.each_text(vocabulary.framing_id("bos", bos), vocabulary.framing_id("eos", eos))
 
 
-def _unsupported(fields: Fields, what: str) -> UnsupportedError:
-    return UnsupportedError(f"{fields.file}: Piecework cannot run {what}; pass the model's tokenizer.json")
+def _with_ids(read: Callable[[Vocabulary], Spec], **default_ids: int) -> _Reader:
+    def reader(fields: Fields) -> tuple[Vocabulary, Spec]:
+        vocabulary = Vocabulary(fields, default_ids)
+        return vocabulary, read(vocabulary)
+
+    return reader
 
 
-_KINDS: dict[str, tuple[Callable[[Vocabulary], Spec], dict[str, int]]] = {
-    "llama": (_spm, {"unknown": 0, "bos": 1, "eos": 2}),
-    "gpt2": (_bpe, {"bos": 11, "eos": 11}),
-    "bert": (_wpm, {"padding": 0, "unknown": 100, "bos": 101, "seperator": 102}),
-    "t5": (_ugm, {"padding": 0, "eos": 1, "unknown": 2}),
+_KINDS: dict[str, _Reader] = {
+    "llama": _with_ids(_spm, unknown=0, bos=1, eos=2),
+    "bert": _with_ids(_wpm, padding=0, unknown=100, bos=101, seperator=102),
+    "t5": _with_ids(_ugm, padding=0, eos=1, unknown=2),
+    "rwkv": read_rwkv,
+    **dict.fromkeys(["gpt2", "gemma4", "whitespace"], read_bpe),
+}
+_REFUSED = {
+    **dict.fromkeys(["plamo2", "plamo3"], "is a Unigram that settles ties from the end of the text"),
+    "hybriddna": "cuts tagged DNA into k-mers by rules of its own",
+    "test": "hashes text in place of tokenizing it",
 }

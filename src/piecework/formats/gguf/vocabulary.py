@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from piecework.errors import UnsupportedError
 from piecework.formats.gguf.added import read_added_tokens
 from piecework.formats.json_fields import Fields, brief
 from piecework.formats.scored_pieces import Pieces
@@ -9,6 +10,8 @@ from piecework.formats.sentencepiece_proto import NORMAL, UNUSED
 from piecework.spec import Roles
 
 PREFIX = "tokenizer.ggml."
+ANY_LENGTH = 2**30
+"""llama.cpp has no longest word."""
 
 
 class Vocabulary:
@@ -47,3 +50,13 @@ class Vocabulary:
     def framing_id(self, job: str, by_default: bool) -> int | None:
         """The BOS or EOS, if `add_special` adds it."""
         return self.id(job) if self.flag(f"add_{job}_token", by_default) else None
+
+    def prepend_scheme(self, default: str = "never") -> str:
+        scheme = self.fields.get(PREFIX + "metaspace.prepend_scheme", str, default)
+        if scheme not in ("never", "first", "always"):
+            raise unsupported(self.fields, f"the prepend scheme {brief(scheme)}")
+        return scheme
+
+
+def unsupported(fields: Fields, what: str) -> UnsupportedError:
+    return UnsupportedError(f"{fields.file}: Piecework cannot run {what}; pass the model's tokenizer.json")
