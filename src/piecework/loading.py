@@ -11,7 +11,7 @@ from piecework.catalog import Source
 from piecework.catalog.builtins import file_of
 from piecework.errors import InputError
 from piecework.files import StrPath
-from piecework.formats.kinds import SETTINGS
+from piecework.formats.kinds import MODEL_CONFIG, SETTINGS
 from piecework.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def load_source(found: Source, *, pattern: str | None = None, lowercase: bool | 
         )
 
     # The contents' hashes do not show which settings file is which.
-    settings = [name for name in map(os.path.basename, found.files[1:]) if name in SETTINGS]
+    settings = [name for name in map(os.path.basename, found.files[1:]) if name in (*SETTINGS, MODEL_CONFIG)]
     options = (pattern, found.encoding, lowercase, settings)
     runner = engine.from_files(found.files, options, read, catalog.read_tokenizer_part)
     return Tokenizer(runner, found.name, found.files)

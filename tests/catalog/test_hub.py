@@ -27,6 +27,8 @@ def contents(source):
     [
         ({"tokenizer.json": TOKENIZER_JSON, **PAIR}, [TOKENIZER_JSON]),
         ({"tokenizer.model": RANKS, **PAIR}, list(PAIR.values())),
+        ({"config.json": b"{}", **PAIR}, [*PAIR.values(), b"{}"]),
+        ({"config.json": b"{}", "tokenizer.json": TOKENIZER_JSON}, [TOKENIZER_JSON]),
         ({"original/tokenizer.model": RANKS, "vocab.json": PAIR["vocab.json"]}, [RANKS]),
     ],
 )

@@ -29,7 +29,8 @@ def found(source, files):
     ],
 )
 def test_a_folder_gives_its_best_files(files, chosen):
-    assert found(".", files | CLUTTER) == [*chosen, "added_tokens.json"]
+    model_config = [] if chosen == ["tokenizer.json"] else ["config.json"]
+    assert found(".", files | CLUTTER) == [*chosen, "added_tokens.json", *model_config]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,8 @@ def test_half_of_a_pair_finds_its_own_other_half(source, chosen):
 
 
 def test_a_renamed_half_finds_the_other_by_content():
-    assert found("one", {"one": MERGES_TXT, "two": VOCAB_JSON, **CLUTTER}) == ["two", "one"]
+    files = {"one": MERGES_TXT, "two": VOCAB_JSON, **CLUTTER}
+    assert found("one", files) == ["two", "one", "added_tokens.json", "config.json"]
 
 
 def test_half_of_a_pair_alone_is_an_error():

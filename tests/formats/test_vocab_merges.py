@@ -4,7 +4,7 @@ import pytest
 from support.data import vocab_file
 from support.tiny_files import MERGES_TXT, VOCAB
 
-from piecework.errors import FormatError, UnsupportedError
+from piecework.errors import FormatError, InputError, UnsupportedError
 from piecework.formats.detect import read_files
 from piecework.formats.source import File
 from piecework.formats.vocab_merges import read_vocab_merges
@@ -42,6 +42,14 @@ def test_only_the_well_known_markers_are_special():
 def test_the_pattern_is_that_of_gpt2_unless_another_is_given():
     assert read().splitters[0] == Split(NAMED["gpt2"])
     assert read(pattern="qwen").splitters[0] == Split(NAMED["qwen"])
+
+
+@pytest.mark.parametrize("merge", [". Ċ", "( a", "a 1", "a Ġ", "1 .", "a '"])
+def test_a_merge_that_gpt2_cannot_have_learned_asks_for_the_pattern(merge):
+    vocab, merges = VOCAB | {merge.replace(" ", ""): 258}, MERGES_TXT + merge.encode()
+    with pytest.raises(InputError, match=r"^merges\.txt .* merge 3 .* rules out GPT-2's; .* pattern="):
+        read(vocab, merges)
+    assert len(read(vocab, merges, pattern="qwen").model.merges) == 3
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@
 
 from piecework.catalog import hub_cache, hub_errors
 from piecework.catalog.hub_client import Repository
-from piecework.catalog.layouts import LAYOUTS, Layout
+from piecework.catalog.layouts import LAYOUTS, Layout, settings_for
 from piecework.errors import NotFoundError
 from piecework.formats.chat_templates import template_text
 from piecework.formats.json_fields import parse_json
-from piecework.formats.kinds import CHAT_TEMPLATE, READABLE, SETTINGS, kind_of
+from piecework.formats.kinds import CHAT_TEMPLATE, READABLE, kind_of
 from piecework.formats.source import File
 
 
@@ -17,7 +17,7 @@ def download(repo: str, revision: str | None, *, offline: bool) -> tuple[str, ..
     remote = Repository(repo, revision)
     for layout in LAYOUTS:
         if files := _read_layout(remote, layout):
-            return hub_cache.keep(repo, revision, files | _read_settings(remote))
+            return hub_cache.keep(repo, revision, files | _read_settings(remote, layout[0]))
     raise NotFoundError(
         f"{remote.label} has no tokenizer that Piecework reads; name a repository with {READABLE}, "
         "such as the model's base"
@@ -35,9 +35,9 @@ def _read_layout(remote: Repository, layout: Layout) -> dict[str, bytes]:
     return files
 
 
-def _read_settings(remote: Repository) -> dict[str, bytes]:
+def _read_settings(remote: Repository, main: str) -> dict[str, bytes]:
     files = {}
-    for name in SETTINGS:
+    for name in settings_for(main):
         if (data := remote.read(name)) is not None:
             check = template_text if name == CHAT_TEMPLATE else parse_json
             check(File(f"{name} in {remote.label}", data))

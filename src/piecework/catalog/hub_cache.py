@@ -9,10 +9,10 @@ repository if `.no_exist/COMMIT/` names it, or if the listing `trees/COMMIT.json
 
 import os
 
-from piecework.catalog.layouts import LAYOUTS, settings_in
+from piecework.catalog.layouts import LAYOUTS, settings_for, settings_in
 from piecework.errors import InputError
 from piecework.files import cache_folder, replacing
-from piecework.formats.kinds import CONFIG, SETTINGS
+from piecework.formats.kinds import CONFIG
 
 MAIN = "main"
 
@@ -107,11 +107,17 @@ def _in_shared_cache(repo: str, revision: str, whole: bool) -> tuple[str, ...]:
         )
 
     # Older releases of `hf download` leave no listing. What they fetched is whole if it has the config.
-    if whole and not all(is_here(name) or is_absent(name) for name in (SETTINGS if listed else (CONFIG,))):
+    if whole and not (is_here(CONFIG) or is_absent(CONFIG)):
         return ()
     for layout in LAYOUTS:
         if all(map(is_here, layout)):
-            return tuple(os.path.join(snapshot, name) for name in layout) + settings_in(snapshot)
+            if (
+                whole
+                and listed
+                and not all(is_here(name) or is_absent(name) for name in settings_for(layout[0]))
+            ):
+                break
+            return tuple(os.path.join(snapshot, name) for name in layout) + settings_in(snapshot, layout[0])
         if not any(map(is_absent, layout)):  # a lesser layout counts only if the better are absent
             break
     return ()

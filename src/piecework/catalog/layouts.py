@@ -5,7 +5,7 @@ Names only say where to look in a folder or a repository. What a file is, its co
 
 import os
 
-from piecework.formats.kinds import SETTINGS, Kind
+from piecework.formats.kinds import MODEL_CONFIG, SETTINGS, Kind
 
 Layout = tuple[str, ...]
 """Paths within the folder, main file first."""
@@ -36,5 +36,12 @@ KIND_SETS: tuple[tuple[Kind, ...], ...] = (
 """The same choice by content, for files that have been renamed."""
 
 
-def settings_in(folder: str) -> tuple[str, ...]:
-    return tuple(filter(os.path.isfile, (os.path.join(folder, name) for name in SETTINGS)))
+def settings_for(main: str) -> tuple[str, ...]:
+    """The names of the files that may add to this one. A tokenizer.json needs no class from config.json."""
+    return (
+        SETTINGS if os.path.basename(main) in ("tokenizer.json", MODEL_CONFIG) else (*SETTINGS, MODEL_CONFIG)
+    )
+
+
+def settings_in(folder: str, main: str) -> tuple[str, ...]:
+    return tuple(filter(os.path.isfile, (os.path.join(folder, name) for name in settings_for(main))))

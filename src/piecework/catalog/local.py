@@ -18,14 +18,15 @@ def find_files(given: str) -> tuple[str, ...]:
         files = _in_folder(path)
         for file in files:
             _checked_kind(file)
-        return files + settings_in(path)
+        return files + settings_in(path, files[0])
     if not os.path.exists(path):
         raise _missing(given, path)
     kind = _checked_kind(path)
-    if kind == "vocab.txt":  # it does not even say whether text is lowercased
-        return (path, *settings_in(os.path.dirname(path)))
     kinds = next((kinds for kinds in KIND_SETS if kind in kinds), (kind,))
-    return tuple(path if wanted == kind else _companion(path, kind, wanted) for wanted in kinds)
+    files = tuple(path if wanted == kind else _companion(path, kind, wanted) for wanted in kinds)
+    if kinds[0] in ("vocab.txt", "vocab.json"):  # they do not even say how text is cased, or split
+        return files + settings_in(os.path.dirname(path), files[0])
+    return files
 
 
 def read_tokenizer_part(path: str) -> bytes:

@@ -10,14 +10,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from piecework.errors import FormatError, InputError
+from piecework.errors import FormatError, InputError, UnsupportedError
 from piecework.formats.chat_templates import chat_of_settings
 from piecework.formats.gguf import read_gguf
 from piecework.formats.json_fields import parse_json
-from piecework.formats.kinds import READABLE, SETTINGS, Foreign, Kind, kind_of
+from piecework.formats.kinds import MODEL_CONFIG, READABLE, SETTINGS, Foreign, Kind, kind_of
 from piecework.formats.rank_file import read_encoding, read_rank_file
 from piecework.formats.sentencepiece import read_sentencepiece
-from piecework.formats.settings import Settings, apply_settings
+from piecework.formats.settings import Settings, apply_settings, kimi, require_known_class
+from piecework.formats.settings.text import PATTERNS, WORD_ENDS
 from piecework.formats.source import File
 from piecework.formats.tekken import read_tekken
 from piecework.formats.tokenizer_json import read_tokenizer_json
@@ -33,6 +34,7 @@ _CONFIG_KEYS = {
     "bos_token",
     "eos_token",
 }
+_OPENINGS = ("<s>", "[CLS]", "<|startoftranscript|>")
 
 
 class _Part(NamedTuple):
@@ -64,19 +66,23 @@ def read_files(
     if encoding is not None:
         _check_options("tiktoken ranks", files[0].name, pattern, lowercase)
         return read_encoding(files[0], encoding, pattern=pattern), "tiktoken ranks"
-    extras = [file for file in files[1:] if os.path.basename(file.name) in SETTINGS]
+    extras = [file for file in files[1:] if os.path.basename(file.name) in (*SETTINGS, MODEL_CONFIG)]
     parts = [_recognise(file) for file in files if file not in extras]
     kinds = tuple(part.kind for part in parts)
     if kinds not in _READERS:
         found = " and ".join(f"{part.file.name} is a {part.kind} file" for part in parts)
         raise FormatError(f"{found}, which is not a whole tokenizer; pass {READABLE}")
     _check_options(kinds[0], files[0].name, pattern, lowercase)
-    settings = Settings(extras)
+    settings = Settings(extras, kinds[0])
+    if pattern is None:
+        require_known_class(kinds[0], settings)
     spec = _READERS[kinds](_Job(parts, settings, pattern, lowercase))
     if extras and kinds[0] not in ("GGUF", "tekken.json"):  # their references read nothing else
         spec = apply_settings(spec, kinds[0], settings)
     if extras:
         spec = replace(spec, chat=chat_of_settings(spec, settings))
+    if spec.chat and kinds[0] == "tiktoken ranks" and kimi.is_kimi(settings):
+        spec = replace(spec, chat=kimi.with_tools_prepared(spec.chat))
     return spec, " + ".join(kinds)
 
 
@@ -114,23 +120,45 @@ def _json_kind(document: dict[str, Any], name: str) -> Kind:
 
 def _vocab_merges(job: _Job) -> Spec:
     vocab, merges = job.parts
-    return read_vocab_merges(vocab.document, vocab.file.name, merges.file, pattern=job.pattern)
+    name, pattern = job.settings.tokenizer_class, job.pattern
+    if pattern is None and name:
+        pattern = PATTERNS.get(name, "gpt2")
+    spec = read_vocab_merges(
+        vocab.document, vocab.file.name, merges.file, pattern=pattern, suffix=WORD_ENDS.get(name, "")
+    )
+    opening = next((token for token in _OPENINGS if token in spec.model.vocab), None)
+    if pattern is None and opening and job.settings.describes_a_model:
+        raise UnsupportedError(
+            f"{vocab.file.name} has {opening!r}, but the settings beside it name no tokenizer class to say "
+            "how a text is framed; add the model's config.json or tokenizer.json, or pass pattern="
+        )
+    return spec
+
+
+def _ranks(job: _Job) -> Spec:
+    is_kimi = job.pattern is None and kimi.is_kimi(job.settings)
+    return read_rank_file(job.file, pattern="kimi" if is_kimi else job.pattern)
 
 
 def _vocab_txt(job: _Job) -> Spec:
-    config = job.settings.config
+    config, lowercase = job.settings.config, job.lowercase
+    if lowercase is None:
+        lowercase = config.optional("do_lower_case", bool)
+    if lowercase is None and job.settings.class_rules:  # the classes' default
+        lowercase = True
     return read_vocab_txt(
         job.file,
-        lowercase=config.optional("do_lower_case", bool) if job.lowercase is None else job.lowercase,
+        lowercase=lowercase,
         strip_accents=config.optional("strip_accents", bool),
         pad_chinese=config.get("tokenize_chinese_chars", bool, True),
+        unknown=job.settings.token("unk_token", "[UNK]"),
     )
 
 
 _READERS: dict[tuple[Kind, ...], Callable[[_Job], Spec]] = {
     ("tokenizer.json",): lambda job: read_tokenizer_json(job.parts[0].document, job.file.name),
     ("vocab.json", "merges.txt"): _vocab_merges,
-    ("tiktoken ranks",): lambda job: read_rank_file(job.file, pattern=job.pattern),
+    ("tiktoken ranks",): _ranks,
     ("SentencePiece",): lambda job: read_sentencepiece(job.file),
     ("vocab.txt",): _vocab_txt,
     ("tekken.json",): lambda job: read_tekken(job.parts[0].document, job.file.name),

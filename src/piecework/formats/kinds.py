@@ -28,6 +28,8 @@ CONFIG, ADDED_TOKENS, SPECIAL_TOKENS, CHAT_TEMPLATE = SETTINGS = (
     "chat_template.jinja",
 )
 """The files in which a model's folder adds to its tokenizer. Only their names tell them apart."""
+MODEL_CONFIG = "config.json"
+"""The model's own settings, which say what its tokenizer's class is where the others do not."""
 
 MAX_FILE_BYTES = 2**29
 """Over ten times the largest published tokenizer file. Readers hold a whole file in memory."""

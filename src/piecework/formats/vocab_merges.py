@@ -1,16 +1,17 @@
 """GPT-2's pair of files: a JSON object from token to ID, and the merges in order, one a line.
 
-The pair records nothing else, so it is read as GPT-2's own: byte-level, with GPT-2's pattern unless the
-caller gives another, and no framing.
+The pair records nothing else. Without a pattern from the caller it is read as tokenizers reads it, with
+GPT-2's pattern and no framing, unless its merges show that it was trained with another.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 
-from piecework.errors import FormatError, UnsupportedError
+from piecework.errors import FormatError, InputError, UnsupportedError
 from piecework.formats.checks import check_merges, check_vocab
 from piecework.formats.kinds import DAMAGED
 from piecework.formats.source import File
-from piecework.formats.split_option import split_for
+from piecework.formats.split_option import PATTERN_NAMES, split_for
 from piecework.spec import AddedToken, Spec
 from piecework.spec.alphabet import spell, unspell
 from piecework.spec.decoders import ReadBytes
@@ -21,18 +22,29 @@ _MARKERS = ("<|endoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>")
 _SPACES = spell(b" \t\r\n")  # code models append runs of these to a finished vocabulary
 _FEW_ORPHANS = 16
 _LONGEST_ORPHAN = 64  # keeps the search linear in the size of the file
+_SYMBOL = r"[!-/:-@\[-`{-~]"
+_ACROSS_GPT2_WORDS = re.compile(
+    rf"[!-~][{_SPACES}]|[A-Za-z][0-9]|[0-9][A-Za-z]|[A-Za-z0-9]{_SYMBOL}|(?!'){_SYMBOL}[A-Za-z0-9]"
+)
+"""Neighbours in ASCII that GPT-2's pattern always parts."""
 
 
-def read_vocab_merges(document: object, vocab_name: str, merges_file: File, *, pattern: str | None) -> Spec:
+def read_vocab_merges(
+    document: object, vocab_name: str, merges_file: File, *, pattern: str | None, suffix: str = ""
+) -> Spec:
+    """`suffix` marks the ends of words, as in CLIP."""
     split = split_for("gpt2" if pattern is None else pattern)
     vocab = check_vocab(document, vocab_name)
     pairs = list(_read_pairs(merges_file))
-    _require_byte_level(vocab, pairs, vocab_name)
+    if not suffix:
+        _require_byte_level(vocab, pairs, vocab_name)
+    if pattern is None:
+        _require_gpt2_words(pairs, merges_file.name)
     merges = check_merges(pairs, vocab, merges_file.name)
     _require_every_merge(vocab, merges, merges_file.name)
     markers = sorted((vocab[marker], marker) for marker in _MARKERS if marker in vocab)
     return Spec(
-        MergeBpe(vocab, merges),
+        MergeBpe(vocab, merges, suffix=suffix),
         added=tuple(AddedToken(marker, id) for id, marker in markers),
         splitters=(split, SpellBytes()),
         decoders=(ReadBytes(),),
@@ -64,9 +76,19 @@ def _require_byte_level(vocab: Mapping[str, int], pairs: list[tuple[str, str]], 
     else:
         return
     raise UnsupportedError(
-        f"{name} {sign}, but vocab.json + merges.txt is read only as GPT-2's kind of BPE; "
-        "pass the model's tokenizer.json"
+        f"{name} {sign}, but vocab.json + merges.txt is read only as GPT-2's kind of BPE, or with its "
+        "settings as CLIP's; pass the model's tokenizer.json"
     )
+
+
+def _require_gpt2_words(pairs: list[tuple[str, str]], name: str) -> None:
+    for number, (left, right) in enumerate(pairs, 1):
+        if _ACROSS_GPT2_WORDS.match(left[-1] + right[0]):
+            raise InputError(
+                f"{name} records no split pattern, and merge {number} ({left[:20]!r} + {right[:20]!r}) "
+                "rules out GPT-2's; put the model's tokenizer_config.json beside it, or pass pattern= "
+                f"(--pattern) with a regex or one of {PATTERN_NAMES}"
+            )
 
 
 def _require_every_merge(vocab: Mapping[str, int], merges: tuple[tuple[str, str], ...], name: str) -> None:

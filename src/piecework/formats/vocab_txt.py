@@ -24,17 +24,22 @@ _CAPITAL_OR_ACCENT = re.compile("[A-ZÀ-ÅÇ-ÏÑ-ÖÙ-Ýà-åç-ïñ-öù-ýЀ-
 
 
 def read_vocab_txt(
-    file: File, *, lowercase: bool | None, strip_accents: bool | None = None, pad_chinese: bool = True
+    file: File,
+    *,
+    lowercase: bool | None,
+    strip_accents: bool | None = None,
+    pad_chinese: bool = True,
+    unknown: str = "[UNK]",
 ) -> Spec:
     vocab = _read_vocab(file)
-    if "[UNK]" not in vocab:
-        raise FormatError(f"{file.name} has no line [UNK], which a vocab.txt needs; {DAMAGED}")
+    if unknown not in vocab:
+        raise FormatError(f"{file.name} has no line {unknown:.60}, which a vocab.txt needs; {DAMAGED}")
     if lowercase is None:
         lowercase = _is_uncased(vocab, file.name)
     cls, sep = vocab.get("[CLS]"), vocab.get("[SEP]")
     markers = sorted((vocab[marker], marker) for marker in _MARKERS if marker in vocab)
     return Spec(
-        WordPiece(vocab, vocab["[UNK]"]),
+        WordPiece(vocab, vocab[unknown]),
         added=tuple(AddedToken(marker, id) for id, marker in markers),
         normalizers=bert_normalizers(lowercase, strip_accents, pad_chinese),
         splitters=(SplitWhitespace(), Punctuation()),

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 from piecework.formats.checks import check_id
 from piecework.formats.json_fields import Fields, brief, parse_json
-from piecework.formats.kinds import ADDED_TOKENS, CHAT_TEMPLATE, CONFIG, SPECIAL_TOKENS
+from piecework.formats.kinds import ADDED_TOKENS, CHAT_TEMPLATE, CONFIG, MODEL_CONFIG, SPECIAL_TOKENS, Kind
+from piecework.formats.settings import classes
 from piecework.formats.source import File
 from piecework.spec import AddedToken
 
 _JOBS = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 NO_ID = -1
+LEFT_TO_A_CLASS: tuple[Kind, ...] = ("vocab.json", "vocab.txt", "SentencePiece")
 
 
 class Listed(NamedTuple):
@@ -24,24 +26,32 @@ class Listed(NamedTuple):
 
 
 class Settings:
-    def __init__(self, files: Iterable[File]) -> None:
+    def __init__(self, files: Iterable[File], kind: Kind) -> None:
         found = {os.path.basename(file.name): file for file in files}
         self.config = _parsed(found.get(CONFIG))
         self.template_file = found.get(CHAT_TEMPLATE)
         self.is_old = "added_tokens_decoder" not in self.config.raw
+        self.describes_a_model = bool(found.keys() & {CONFIG, MODEL_CONFIG})
+        model = _parsed(found.get(MODEL_CONFIG) if kind in LEFT_TO_A_CLASS else None)
+        self.tokenizer_class, self.class_label, self.class_file = _read_class(self.config, model, kind)
+        """Such as "Llama", or empty for none of a model's own; then, for messages, what says so and where."""
+        known = classes.CLASSES.get(self.tokenizer_class)
+        self.class_reads = known.reads if known else None
+        self.class_rules = self.class_reads == kind
+        """Whether the class, and not the file, says which tokens are special."""
         sources = [self.config, _parsed(found.get(SPECIAL_TOKENS))] if self.is_old else [self.config]
-        self.named = _read_named(sources)
+        defaults = Fields(known.tokens if known and self.class_rules else {}, self.config.file)
+        strips = self.class_rules and self.tokenizer_class in classes.STRIPPING_MASK
+        self.named = _read_named([defaults, *sources], mask_strips=strips)
         """The tokens that have a job, under keys such as "eos_token"."""
         self.extra = _read_extra(sources)
         """The other special tokens."""
         self.numbered = sorted(self._read_numbered(found.get(ADDED_TOKENS)), key=lambda each: each.token.id)
         """The tokens that come with an ID."""
 
-    @property
-    def tokenizer_class(self) -> str:
-        """Such as "Llama"; empty for the classes that are no model's own."""
-        name = self.config.get("tokenizer_class", str, "").removesuffix("Fast").removesuffix("Tokenizer")
-        return "" if name in ("PreTrained", "TokenizersBackend") else name
+    def token(self, key: str, default: str) -> str:
+        """The text of a token that has a job."""
+        return self.named[key].token.text if key in self.named else default
 
     def _read_numbered(self, old_file: File | None) -> Iterator[Listed]:
         if not self.is_old:
@@ -62,11 +72,29 @@ def _parsed(file: File | None) -> Fields:
     return Fields(parse_json(file), file.name) if file else Fields({}, CONFIG)
 
 
-def _read_named(sources: list[Fields]) -> dict[str, Listed]:
+def _read_class(config: Fields, model: Fields, kind: Kind) -> tuple[str, str, str]:
+    model_type = model.get("model_type", str, "")
+    for source in () if kind == "vocab.json" and model_type in classes.OVERRULING_TYPES else (config, model):
+        if stated := source.get("tokenizer_class", str, ""):
+            name = stated.removesuffix("Fast").removesuffix("Tokenizer")
+            return (
+                "" if name in classes.GENERIC else classes.BY_ALIAS.get(name, name),
+                brief(stated),
+                source.file,
+            )
+    if not model_type or (kind == "SentencePiece" and model_type in classes.AS_WRITTEN_TYPES):
+        return "", "", config.file
+    label = f"the model type {brief(model_type)}"
+    return classes.BY_MODEL_TYPE.get(model_type, label), label, model.file
+
+
+def _read_named(sources: list[Fields], *, mask_strips: bool) -> dict[str, Listed]:
     named: dict[str, Listed | None] = dict.fromkeys(_JOBS)
     for source in sources:
         for key, value in source.raw.items():
             if key in _JOBS or (key.endswith("_token") and isinstance(value, str)):
+                if key == "mask_token" and mask_strips and isinstance(value, str):
+                    value = {"content": value, "lstrip": True}
                 named[key] = None if value is None else _special(value, source, key)
         if isinstance(own := source.raw.get("extra_special_tokens"), dict):
             named |= {key: _special(value, source, brief(key)) for key, value in own.items()}

@@ -14,18 +14,33 @@ from piecework.spec import AddedToken, Roles, Spec
 
 
 def with_tokens(spec: Spec, kind: Kind, settings: Settings) -> Spec:
-    tokens = _Tokens(spec, kind)
     named = {listed.token.text for listed in settings.named.values()}
+    numbered = {listed.token.text for listed in settings.numbered}
+    if settings.class_rules and kind != "SentencePiece":  # the reader went by the usual spellings
+        kept = named | numbered | {listed.token.text for listed in settings.extra}
+        spec = replace(spec, added=tuple(token for token in spec.added if token.text in kept))
+    tokens = _Tokens(spec, kind)
     for listed in settings.numbered:
         known = tokens.added.get(listed.token.text)
         if kind == "tokenizer.json" and known and (settings.is_old or known == listed.token):
             continue
         tokens.add(listed)
-    for listed in (*settings.named.values(), *settings.extra):
-        if listed.token.text not in tokens.added:
+    # A tokenizer.json has flags of its own. transformers resets those of SentencePiece's control pieces by
+    # listing them as the extra tokens, unless the settings list some.
+    takes_flags = kind != "tokenizer.json" and (kind != "SentencePiece" or bool(settings.extra))
+    # Of several mentions, the first gives a token its ID and the last its flags.
+    for listed in {each.token.text: each for each in (*settings.named.values(), *settings.extra)}.values():
+        text = listed.token.text
+        if text not in tokens.added or (
+            takes_flags and text not in numbered and _has_flags(listed.token, spec)
+        ):
             tokens.add(listed)
     for text in named & tokens.added.keys():
         tokens.added[text] = replace(tokens.added[text], special=True)
+
+    if settings.class_rules and settings.tokenizer_class == "Qwen2":  # it adds them again, without flags
+        for text in (named | {listed.token.text for listed in settings.extra}) & tokens.added.keys():
+            tokens.added[text] = AddedToken(text, tokens.added[text].id)
 
     def role(key: str, default: int | None) -> int | None:
         token = tokens.added.get(settings.named[key].token.text) if key in settings.named else None
@@ -34,6 +49,10 @@ def with_tokens(spec: Spec, kind: Kind, settings: Settings) -> Spec:
     old = spec.roles
     roles = Roles(role("bos_token", old.bos), role("eos_token", old.eos), role("pad_token", old.pad))
     return replace(spec, added=tuple(tokens.added.values()), roles=roles)
+
+
+def _has_flags(token: AddedToken, spec: Spec) -> bool:
+    return token.lstrip or token.rstrip or token.single_word or (token.normalized and bool(spec.normalizers))
 
 
 class _Tokens:
