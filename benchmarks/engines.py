@@ -42,8 +42,8 @@ def _is_rank_file(path: Path) -> bool:
     return path.suffix == ".tiktoken" or path.parent.name == "llama3"
 
 
-def _is_qwen35(path: Path) -> bool:
-    return path.name == "qwen3.5.tiktoken"
+def _is_openai(path: Path) -> bool:
+    return path.name.endswith("_base.tiktoken")
 
 
 def _is_wordpiece(path: Path) -> bool:
@@ -116,10 +116,10 @@ def tiktoken(path: Path, threads: int) -> Engine:
     import tiktoken
 
     ranks = {base64.b64decode(a): int(b) for a, b in map(bytes.split, path.read_bytes().splitlines())}
-    if path.suffix == ".tiktoken" and not _is_qwen35(path):
+    if _is_openai(path):
         enc = tiktoken.Encoding(**openai_encoding(path.stem, ranks))
     else:
-        pattern = QWEN35_PATTERN if _is_qwen35(path) else LLAMA3_PATTERN
+        pattern = QWEN35_PATTERN if path.stem == "qwen3.5" else LLAMA3_PATTERN
         enc = tiktoken.Encoding(path.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
     return Engine(
         enc.encode_ordinary,
@@ -139,10 +139,11 @@ def sentencepiece(path: Path, threads: int) -> Engine:
 
 def gigatoken(path: Path, threads: int) -> Engine:
     _require(not _is_wordpiece(path) and not _is_unigram(path))
+    _require(not path.parent.name.startswith("SmolLM2"))  # it needs a token for every byte
     from gigatoken import Tokenizer
 
-    if path.suffix == ".tiktoken":
-        tok = Tokenizer.from_tiktoken(path, "qwen35" if _is_qwen35(path) else None)
+    if _is_openai(path):  # it cannot derive merges from Qwen 3.5's ranks, and nor can fastokens
+        tok = Tokenizer.from_tiktoken(path)
     elif path.suffix == ".model" and not _is_rank_file(path):
         tok = Tokenizer.from_sentencepiece(path)
     else:
@@ -174,9 +175,7 @@ def fastokens(path: Path, threads: int) -> Engine:
     _require(not _is_wordpiece(path) and not _is_unigram(path))
     from fastokens import Tokenizer
 
-    if _is_qwen35(path):
-        tok = Tokenizer.from_tiktoken(str(path), pattern=QWEN35_PATTERN)
-    elif path.suffix == ".tiktoken":
+    if _is_openai(path):
         tok = Tokenizer.from_tiktoken(str(path), encoding=path.stem)
     else:
         tok = Tokenizer.from_file(_json(path))

@@ -61,7 +61,9 @@ VOCABS = {  # name: (file, reference library)
 ROW_KEY = ("work", "vocab", "corpus", "mb", "threads")
 
 # Libraries differ on purpose in how they treat special tokens in text, so such documents are skipped.
-SPECIAL = re.compile(r"</?(s|unk|pad|mask)>|<\||\[(CLS|SEP|UNK|PAD|MASK|/?INST|unused|control)|\|\|\|")
+SPECIAL = re.compile(
+    r"</?(s|unk|pad|mask|filename)>|<\||\[(CLS|SEP|UNK|PAD|MASK|/?INST|unused|control)|\|\|\|"
+)
 
 
 def read_corpus(name: str, megabytes: float) -> list[str]:
@@ -147,6 +149,7 @@ def expected_digest(job: dict[str, Any], fresh: list[dict[str, Any]]) -> str:
         job["corpus"] if job["corpus"].endswith(".jsonl") else data_folder() / f"corpus/{job['corpus']}.jsonl"
     )
     key = f"{job['work']}-{job['vocab']}-{Path(corpus).stem}-{os.path.getsize(corpus)}-{job['mb']:g}"
+    key += "-" + hashlib.sha256(SPECIAL.pattern.encode()).hexdigest()[:8]  # it decides which documents count
     saved = data_folder() / "digests" / key
     if fresh or not saved.exists():
         result = fresh[0] if fresh else spawn(job | {"engine": VOCABS[job["vocab"]][1]})
