@@ -297,7 +297,6 @@ def test_the_weights_are_not_read(write, tmp_path, kernel):
         (SPM, {"model": "plamo2"}, UnsupportedError, "the tokenizer model 'plamo2', which .* ties"),
         (BPE, {"model": "hybriddna"}, UnsupportedError, "the tokenizer model 'hybriddna', which .* k-mers"),
         (BPE, {"model": "rwkv"}, UnsupportedError, "without the single byte 0x00"),
-        (BPE, {"pre": "soprano"}, FormatError, "has no tokenizer.ggml.unknown_token_id"),
         (BPE, {"metaspace__prepend_scheme": "first"}, UnsupportedError, "'gpt-2' with the prepend scheme"),
         (MARKED, {"model": "gemma4", "merges": ["a ▁"]}, UnsupportedError, "which no merges make"),
         (SPM, {"metaspace__prepend_scheme": "odd"}, UnsupportedError, "the prepend scheme 'odd'"),

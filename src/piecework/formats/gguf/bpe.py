@@ -63,9 +63,7 @@ def _model(vocabulary: Vocabulary, name: str, pre: PreTokenizer) -> MergeBpe:
     if pre.whole_line_breaks:
         _require_whole_line_breaks(model, vocabulary)
     if pre.has_unknown:
-        if (unknown := vocabulary.id("unknown")) is None:
-            raise fields.error(f"has no {PREFIX}unknown_token_id, which the pre-tokenizer {name!r} needs")
-        return replace(model, unknown=unknown)
+        return replace(model, unknown=vocabulary.id("unknown"))
     has_bytes = pre.spelling != "bytes" and any(byte_token(byte) in vocab for byte in range(256))
     return replace(model, byte_fallback=has_bytes)
 
