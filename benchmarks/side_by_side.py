@@ -42,17 +42,28 @@ VOCABS = {  # name: (file, reference library)
     "cl100k_base": ("cl100k_base.tiktoken", "tiktoken"),
     "o200k_base": ("o200k_base.tiktoken", "tiktoken"),
     "llama3": ("llama3/tokenizer.model", "tiktoken"),
+    "llama3.1": ("llama3.1/tokenizer.json", "tokenizers"),
+    "deepseek-v3": ("deepseek-v3/tokenizer.json", "tokenizers"),
+    "deepseek-v4": ("deepseek-v4/tokenizer.json", "tokenizers"),
+    "gemma3": ("gemma3/tokenizer.json", "tokenizers"),
+    "qwen3": ("qwen3/tokenizer.json", "tokenizers"),
+    "qwen3.5": ("qwen3.5.tiktoken", "tiktoken"),
+    "gpt-oss": ("gpt-oss/tokenizer.json", "tokenizers"),
+    "smollm2": ("SmolLM2-135M-Instruct/tokenizer.json", "tokenizers"),
     "modernbert": ("ModernBERT-base/tokenizer.json", "tokenizers"),
     "mistral": ("mistral-v3/tokenizer.model", "sentencepiece"),
     "bert": ("bert-base-uncased/tokenizer.json", "tokenizers"),
     "t5": ("t5-small/tokenizer.json", "tokenizers"),
+    "t5-model": ("t5-small/spiece.model", "sentencepiece"),
     "xlm-r": ("xlm-roberta-base/tokenizer.json", "tokenizers"),
 }
 
 ROW_KEY = ("work", "vocab", "corpus", "mb", "threads")
 
 # Libraries differ on purpose in how they treat special tokens in text, so such documents are skipped.
-SPECIAL = re.compile(r"</?(s|unk|pad|mask)>|<\||\[(CLS|SEP|UNK|PAD|MASK|/?INST|unused|control)|\|\|\|")
+SPECIAL = re.compile(
+    r"</?(s|unk|pad|mask|filename)>|<\||\[(CLS|SEP|UNK|PAD|MASK|/?INST|unused|control)|\|\|\|"
+)
 
 
 def read_corpus(name: str, megabytes: float) -> list[str]:
@@ -138,6 +149,7 @@ def expected_digest(job: dict[str, Any], fresh: list[dict[str, Any]]) -> str:
         job["corpus"] if job["corpus"].endswith(".jsonl") else data_folder() / f"corpus/{job['corpus']}.jsonl"
     )
     key = f"{job['work']}-{job['vocab']}-{Path(corpus).stem}-{os.path.getsize(corpus)}-{job['mb']:g}"
+    key += "-" + hashlib.sha256(SPECIAL.pattern.encode()).hexdigest()[:8]  # it decides which documents count
     saved = data_folder() / "digests" / key
     if fresh or not saved.exists():
         result = fresh[0] if fresh else spawn(job | {"engine": VOCABS[job["vocab"]][1]})
