@@ -121,9 +121,10 @@ void ReplaceMatches::run(Text text, Rest rest) const {
     automaton_.find_pieces(marks.from(0), pieces);
     for (size_t each = 0; each < pieces.count; ++each) {
       const u8 *start = text.begin + pieces.starts[each], *end = text.begin + pieces.ends[each];
+      const u8 mark = marks[pieces.starts[each]];
       const bool stays = end - start == 1 && replacement_.size() == 1 && *start == replacement_[0];
-      if ((marks[pieces.starts[each]] & Automaton::kRemoved) && !stays)
-        rewriter.replace(start, end).append(replacement_);
+      if (mark & Automaton::kAfterEmpty) rewriter.replace(start, start).append(replacement_);
+      if ((mark & Automaton::kRemoved) && !stays) rewriter.replace(start, end).append(replacement_);
     }
     rest.worker.spent(pieces.count);
   }

@@ -12,7 +12,7 @@ namespace piecework {
 
 class Automaton final : public Scanner {
  public:
-  enum Mark : u8 { kStarts = 1, kRemoved = 2 };
+  enum Mark : u8 { kStarts = 1, kRemoved = 2, kAfterEmpty = 4 };
 
   // A byte is its own symbol, except that `symbols` has those of the first bytes of longer characters. From
   // the state zero, a symbol leads to `backward[offsets[symbol] + state]`. From the state zero again, each of
@@ -39,7 +39,7 @@ class Automaton final : public Scanner {
   ByteSet leads_, starting_;
 };
 
-// Replaces each piece that an automaton removes. Twin: Replace in stages.normalize.
+// Replaces each piece that an automaton removes, empty ones too. Twin: Replace in stages.normalize.
 class ReplaceMatches final : public Step {
  public:
   ReplaceMatches(Automaton automaton, Table<u8> replacement)

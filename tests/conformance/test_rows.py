@@ -38,6 +38,7 @@ def sample(texts, chars):
 
 def test_the_kernel_and_vocabulary_are_the_ones_asked_for(tokenizer, reference, kernel):
     assert tokenizer.info().kernel == kernel
+    assert [stage for stage in tokenizer.info().stages if stage.native == (kernel == "python")] == []
     assert tokenizer.special_tokens == reference.special
     assert tokenizer.vocab_size == reference.ids[-1] + 1
 

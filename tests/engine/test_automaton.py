@@ -42,7 +42,7 @@ def test_random_chains(kernel):
 
 
 @pytest.mark.parametrize("steps", dict.fromkeys(each.splitters for each in PRE_TOKENIZERS.values()))
-def test_every_gguf_pre_tokenizer_runs_natively(steps):
+def test_the_splitters_of_every_gguf_pre_tokenizer(steps):
     rng = random.Random(3)
     assert check_words(steps, [small.random_text(rng, ITEMS, 150) for _ in range(8)])
 
@@ -76,7 +76,8 @@ def test_random_replacements_with_their_spans_and_cuts():
     native = 0
     for seed in range(40):
         rng = random.Random(seed)
-        step = Replace(Pattern(random_source(rng, 1)), rng.choice(["", " ", "a", "é1"]))
+        source = random_source(rng, 1) + rng.choice(["", "", "|(?=[a1])", r"|(?<![^\n])(?=\S)"])
+        step = Replace(Pattern(source), rng.choice(["", " ", "a", "é1"]))
         tok = small.of_spec(
             replace(tokenizer_of_words([Split(LLAMA3)], ["aa", " a", "12"]), normalizers=(step,))
         )

@@ -159,6 +159,13 @@ def test_a_token_ends_at_a_nul(write):
     assert tokenizer.encode("a\0") == [7, tokenizer.token_to_id("<0x00>")]
 
 
+@pytest.mark.parametrize("pre", PRE_TOKENIZERS)
+def test_every_stage_is_native(write, pre):
+    entries = {"bytes": BPE, "marked": MARKED, "plain": PLAIN}[PRE_TOKENIZERS[pre].spelling]
+    stages = piecework.load(write(entries | {"pre": pre})).info().stages
+    assert [stage for stage in stages if not stage.native] == []
+
+
 @pytest.mark.parametrize("pre", [name for name, pre in PRE_TOKENIZERS.items() if pre.spelling == "bytes"])
 def test_every_pre_tokenizer_keeps_all_the_text(write, pre):
     tokenizer = piecework.load(write(BPE, pre=pre))

@@ -9,10 +9,10 @@ from functools import cache
 
 from piecework.engine.compile.tables import class_table, numbers
 from piecework.engine.parts import CLASSIFIER, Part
-from piecework.stages.automata import REMOVED, STARTS, Bimachine
+from piecework.stages.automata import REMOVED, Bimachine
 from piecework.stages.automata.bimachine import Move
 
-_MARKS = 4
+_MARKS = 8
 _FIRST_LEAD = 0xC0
 
 
@@ -59,4 +59,4 @@ def _forward(machine: Bimachine, moves: set[Move]) -> bytes:
 
 
 def _inside(move: Move) -> Move:
-    return Move(move.state, move.marks & ~STARTS)
+    return Move(move.state, move.marks & REMOVED)

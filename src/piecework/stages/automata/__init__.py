@@ -14,13 +14,13 @@ from piecework import unicode
 from piecework.errors import FormatError, LimitError
 from piecework.spec.patterns import WHITESPACE, Pattern
 from piecework.spec.steps import Digits, Punctuation, Split, Splitter, SplitWhitespace
-from piecework.stages.automata.bimachine import REMOVED, STARTS, Bimachine, chained, splitting
+from piecework.stages.automata.bimachine import AFTER_EMPTY, REMOVED, STARTS, Bimachine, chained, splitting
 from piecework.stages.automata.classes import Classes
-from piecework.stages.automata.nfa import Nfa
-from piecework.stages.automata.syntax import Unsupported, atoms_in, can_be_empty, parse
+from piecework.stages.automata.nfa import FAIL, Nfa
+from piecework.stages.automata.syntax import Unsupported, atoms_in, parse
 from piecework.stages.char_classes import char_classes
 
-__all__ = ["MOST_PATTERNS", "REMOVED", "STARTS", "Bimachine", "Group", "groups", "matcher"]
+__all__ = ["AFTER_EMPTY", "MOST_PATTERNS", "REMOVED", "STARTS", "Bimachine", "Group", "groups", "matcher"]
 
 MOST_ATOMS = 256
 MOST_WIDE_CLASSES = 64
@@ -57,9 +57,12 @@ def groups(steps: Sequence[Splitter]) -> Iterator[Group]:
 
 
 def matcher(pattern: Pattern) -> Bimachine | None:
-    """Marks each match as a removed piece. None if that may be empty, which no mark can show."""
-    machine = _machine((Split(pattern, "removed"),))
-    return None if machine is None or can_be_empty(parse(pattern)) else machine
+    """Marks each match as removed. None if one may be empty at a text's end, where no mark can show it."""
+    if (machine := _machine((Split(pattern, "removed"),))) is None:
+        return None
+    nfa = Nfa(parse(pattern))
+    lasts = {atoms & nfa.behind for atoms in machine.classes.atoms}
+    return machine if all(nfa.paths(set(), last)[nfa.start] == FAIL for last in lasts) else None
 
 
 def _compiled(steps: tuple[Splitter, ...]) -> Bimachine | None:

@@ -21,8 +21,8 @@ MOST_ENTRIES = 1 << 21
 _MOST_WORK = 1 << 23
 """Backward states times the work of leaving one. It keeps compiling to seconds."""
 
-STARTS, REMOVED = 1, 2
-"""The marks: a piece starts at this character; the character's piece is dropped."""
+STARTS, REMOVED, AFTER_EMPTY = 1, 2, 4
+"""The marks: a piece starts at this character; its piece is dropped; so is an empty match just before it."""
 
 State = TypeVar("State", bound=Hashable)
 Backward = TypeVar("Backward", bound=Hashable)
@@ -81,8 +81,10 @@ def splitting(classes: Classes, nfa: Nfa, behavior: Behavior, invert: bool) -> B
         for is_match in begun:
             starts |= not joins(behavior, was_match != invert, is_match != invert)
             was_match = is_match
-        removed = behavior == "removed" and was_match != invert
-        return (nfa.reads[taken].then if was_match else FAIL, ahead[1]), STARTS * starts | REMOVED * removed
+        marks = STARTS * starts
+        if behavior == "removed":
+            marks |= REMOVED * (was_match != invert) | AFTER_EMPTY * (len(begun) == 2 and not invert)
+        return (nfa.reads[taken].then if was_match else FAIL, ahead[1]), marks
 
     return _explored(classes, backward, forward, len(nfa) * len(set(seen)) + sum(map(len, by_class)))
 

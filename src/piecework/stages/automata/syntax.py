@@ -82,18 +82,18 @@ def parse(pattern: Pattern) -> Tree:
     return _Parser(matching.compiled(pattern).pattern).whole()
 
 
-def can_be_empty(tree: Tree) -> bool:
+def _can_be_empty(tree: Tree) -> bool:
     match tree:
         case Atom():
             return False
         case Sequence(items):
-            return all(map(can_be_empty, items))
+            return all(map(_can_be_empty, items))
         case Choice(options):
-            return any(map(can_be_empty, options))
+            return any(map(_can_be_empty, options))
         case Repeat(item, least):
-            return not least or can_be_empty(item)
+            return not least or _can_be_empty(item)
         case Atomic(item):
-            return can_be_empty(item)
+            return _can_be_empty(item)
         case Ahead() | Behind():
             return True
 
@@ -163,7 +163,7 @@ class _Parser:
             manner = self._take() if self._next() in ("+", "?") else ""
         else:
             return item
-        if (most is None or most > 1) and can_be_empty(item):  # each engine ends such a loop in its own way
+        if (most is None or most > 1) and _can_be_empty(item):  # each engine ends such a loop in its own way
             raise Unsupported
         repeat = Repeat(item, least, most, lazy=manner == "?")
         return Atomic(repeat) if manner == "+" else repeat

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cache
 from itertools import combinations, product
 
-from piecework.stages.automata import REMOVED, STARTS, Bimachine
+from piecework.stages.automata import AFTER_EMPTY, REMOVED, STARTS, Bimachine
 from piecework.stages.cuts.rule import CutRule
 from piecework.unicode.sets import EVERY, CharSet
 
@@ -33,10 +33,11 @@ def before_automaton(machine: Bimachine, later: Sequence[CutRule], finds_words: 
 
 def before_replacement(machine: Bimachine, content: str, rule: CutRule) -> Iterator[CutRule]:
     """`machine` marks the matches that `content` replaces. What comes before a cut is no part of one."""
+    replaced = REMOVED | AFTER_EMPTY
     if content and content[0] in rule.after:
-        for found in _rules(machine, lambda before, after: not before & REMOVED and bool(after & REMOVED), 1):
+        for found in _rules(machine, lambda before, after: not before & REMOVED and bool(after & replaced), 1):
             yield _both(CutRule(rule.before, EVERY), found)
-    for found in _rules(machine, lambda before, after: not (before | after) & REMOVED, 1):
+    for found in _rules(machine, lambda before, after: not (before & REMOVED or after & replaced), 1):
         yield _both(rule, found)
 
 
