@@ -1,5 +1,7 @@
 #include "steps/cached_words.hpp"
 
+#include <bitset>
+
 namespace piecework {
 namespace {
 
@@ -38,15 +40,28 @@ struct Round : Words {
   }
 };
 
-// The words of a round that the cache lacks. They are encoded together, and then put in among the others.
+// Words that the cache lacks. They wait until there are enough for their look-ups to overlap, are encoded
+// together, and are then put in among the others.
 class Misses {
  public:
-  Misses(const Round& round, Rest rest) : round_(round), rest_(rest), ids_(rest.worker.ids) {}
+  explicit Misses(Rest rest) : rest_(rest), ids_(rest.worker.ids) {}
   ~Misses() { rest_.worker.waiting.allowed = false; }
 
-  void add(size_t word, Text text) {
-    misses_[count_] = {word, ids_.size(), 0, text.opening};
-    texts_[count_++] = text.bytes();
+  // A rare word tends to come several times in a row, and is encoded once.
+  void add(Key key, u32 hash, Text text) {
+    size_t word = words_count_;
+    if (seen_[hash % seen_.size()]) {
+      const auto is_same = [&](size_t at) {
+        return words_[at].key == key && std::ranges::equal(texts_[at], text.bytes());
+      };
+      for (word = 0; word < words_count_ && !is_same(word);) ++word;
+    }
+    if (word == words_count_) {
+      seen_[hash % seen_.size()] = true;
+      words_[word] = {key, hash, text.bytes(), {}};
+      texts_[word] = text.bytes(), openings_[words_count_++] = text.opening;
+    }
+    misses_[count_++] = {word, ids_.size()};
     if (count_ == kMost) settle();
   }
 
@@ -55,33 +70,36 @@ class Misses {
     const size_t known_end = ids_.size();
     encode();
     remember(known_end);
+    size_t more = 0;
+    for (const Miss& miss : std::span(misses_, count_)) more += words_[miss.word].ids.size();
+    ids_.cut_to(known_end);
+    ids_.end_at(ids_.room(more) + more);
     // From the last miss back, the IDs after it move up to make room.
-    const Buffer<u32>& fresh = rest_.worker.new_ids;
-    ids_.cut_to(known_end + fresh.size());
     for (size_t end = known_end; count_; end = misses_[--count_].place) {
       const Miss& miss = misses_[count_ - 1];
-      const size_t start = count_ > 1 ? misses_[count_ - 2].end : 0;
-      std::copy_backward(&ids_[miss.place], &ids_[end], &ids_[end + miss.end]);
-      std::copy(&fresh[start], &fresh[miss.end], &ids_[miss.place + start]);
+      const std::span<const u32> fresh = words_[miss.word].ids;
+      std::copy_backward(&ids_[miss.place], &ids_[end], &ids_[end + more]);
+      std::ranges::copy(fresh, &ids_[miss.place + (more -= fresh.size())]);
     }
+    words_count_ = 0;
+    seen_.reset();
   }
 
  private:
   static constexpr size_t kMost = 64;
 
   struct Miss {
-    size_t word, place, end;  // `end` is of its IDs: among the worker's at first, and then among the new ones
-    Opening opening;
+    size_t word, place;
   };
 
   void encode() {
     WaitingMerges& waiting = rest_.worker.waiting;
     waiting.clear();
     waiting.allowed = true;
-    if (count_ > 1) (*rest_.next)->expect({texts_, count_});
-    for (size_t at = 0; at < count_; ++at) {
-      rest_({texts_[at].data(), texts_[at].data() + texts_[at].size(), misses_[at].opening});
-      misses_[at].end = ids_.size();
+    if (words_count_ > 1) (*rest_.next)->expect({texts_, words_count_});
+    for (size_t at = 0; at < words_count_; ++at) {
+      rest_({texts_[at].data(), texts_[at].data() + texts_[at].size(), openings_[at]});
+      ends_[at] = ids_.size();
     }
     waiting.allowed = false;
     if (waiting.count) rest_.model().finish(rest_.worker);
@@ -91,22 +109,21 @@ class Misses {
     Buffer<u32>& fresh = rest_.worker.new_ids;
     fresh.cut_to(0);
     u32* out = fresh.room(ids_.size() - from);
-    for (size_t at = 0; at < count_; ++at) {
-      Miss& miss = misses_[at];
+    for (size_t at = 0; at < words_count_; ++at) {
       const u32* const first = out;
-      for (; from < miss.end; ++from) out += (*out = ids_[from]) != kNone;
-      miss.end = out - fresh.data();
-      words_[at] = {round_.keys[miss.word], round_.hashes[miss.word], texts_[at], {first, out}};
+      for (; from < ends_[at]; ++from) out += (*out = ids_[from]) != kNone;
+      words_[at].ids = {first, out};
     }
-    rest_.worker.cache.insert({words_, count_});
-    fresh.end_at(out);
+    rest_.worker.cache.insert({words_, words_count_});
   }
 
-  const Round& round_;
   Rest rest_;
   Buffer<u32>& ids_;
-  size_t count_ = 0;
+  size_t count_ = 0, words_count_ = 0;
   Miss misses_[kMost];
+  std::bitset<512> seen_;  // by hash
+  size_t ends_[kMost];     // of each word's IDs, among the worker's
+  Opening openings_[kMost];
   union {  // which keeps these from being cleared for every text
     Bytes texts_[kMost];
   };
@@ -120,7 +137,7 @@ class Misses {
 void CachedWords::run(Text text, Rest rest) const {
   Worker& worker = rest.worker;
   Round round;
-  Misses misses(round, rest);
+  Misses misses(rest);
   Opening opening = keeps_opening_ ? text.opening : Opening::kNothing;
   for (u32 from = 0; from < text.size(); from = round.scanned, opening = Opening::kNothing) {
     worker.cache.refresh();
@@ -142,11 +159,11 @@ void CachedWords::run(Text text, Rest rest) const {
         misses.settle();
         rest(each);
       } else if (!worker.cache->find(round.keys[word], round.hashes[word], each.bytes(), worker.ids)) {
-        misses.add(word, each);
+        misses.add(round.keys[word], round.hashes[word], each);
       }
     }
-    misses.settle();
   }
+  misses.settle();
 }
 
 }  // namespace piecework
