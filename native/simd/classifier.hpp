@@ -64,7 +64,7 @@ struct Classifier {
 // AVX2. Other processors have them from the start.
 template <typename Work>
 #ifdef __x86_64__
-[[gnu::target("bmi,bmi2,popcnt,lzcnt"), gnu::flatten]]
+[[gnu::target("avx2,bmi,bmi2,popcnt,lzcnt"), gnu::flatten]]
 #endif
 auto with_bit_instructions(Work work) {
   return work();

@@ -1,6 +1,7 @@
 // A scanner finds a text's words, a few hundred at a time.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "steps/step.hpp"
@@ -31,14 +32,28 @@ class Scanner {
   virtual void scan(Text text, Rest rest, Words& words) const = 0;
 };
 
-// Writes `base + i` for each set bit i, and returns the new end.
-// Bounds: may write up to seven values past that end, which saves a branch on each bit.
-inline u32* write_positions(u32* out, u64 mask, u32 base) {
-  u32* const end = out + std::popcount(mask);
-  for (; out < end; out += 8) {
-    for (size_t at = 0; at < 8; ++at, mask &= mask - 1) out[at] = base + std::countr_zero(mask);
+// By byte, the places of its set bits.
+alignas(64) inline constexpr auto kBitPlaces = [] {
+  std::array<std::array<u32, 8>, 256> places{};
+  for (u32 byte = 0; byte < 256; ++byte) {
+    for (u32 left = byte, at = 0; left; left &= left - 1) places[byte][at++] = std::countr_zero(left);
   }
-  return end;
+  return places;
+}();
+
+// Writes `base + i` for each set bit i, and returns the new end.
+// Bounds: may write up to eight values past that end, which saves every branch.
+inline u32* write_positions(u32* out, u64 mask, u32 base) {
+  using Eight [[gnu::vector_size(32)]] = u32;
+  Eight bases = Eight{} + base, places;
+#pragma GCC unroll 8
+  for (size_t part = 0; part < 8; ++part, mask >>= 8, bases += 8) {
+    std::memcpy(&places, &kBitPlaces[mask & 255], sizeof places);
+    places += bases;
+    std::memcpy(out, &places, sizeof places);
+    out += std::popcount(mask & 255);
+  }
+  return out;
 }
 
 // Passes on each word that a scanner finds: CachedWords without the cache.
