@@ -14,9 +14,10 @@ import base64
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from piecework.errors import FormatError
+from piecework.lazy import lazy
 
 LONGEST_KEY = 64
 LONGEST_REPLACEMENT = 1024
@@ -27,6 +28,8 @@ MAX_BRANCHES = 1 << 18
 _VALUE = 1 << 31
 _ENDS_KEY = 1 << 8
 _BLOCK_BYTES = 256 * 4
+_BYTES = [bytes([byte]) for byte in range(256)]
+_WIDTHS = [1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0) for lead in range(256)]
 
 Branches = dict[str, tuple[int, str | None]]
 """By character: the next node, and the replacement if a key ends there."""
@@ -58,9 +61,13 @@ class Charsmap:
         """The characters that start a key."""
         return set(self._root)
 
-    def later_chars(self) -> set[str]:
+    def later_chars(self) -> frozenset[str]:
         """The characters that follow another in a key."""
-        return {char for branches in self._nodes.values() if branches is not self._root for char in branches}
+        return self._later_chars
+
+    @lazy
+    def _later_chars(self) -> frozenset[str]:
+        return frozenset().union(*(each for each in self._nodes.values() if each is not self._root))
 
 
 @lru_cache(maxsize=8)
@@ -84,61 +91,57 @@ class _Walk:
 
     def __init__(self, units: bytes, replacements: bytes) -> None:
         self._units: tuple[int, ...] = struct.unpack(f"<{len(units) // 4}I", units)
+        self._bases = [index ^ unit >> 10 << (unit >> 6 & 8) for index, unit in enumerate(self._units)]
         self._replacements = replacements
+        self._replacement_at = cache(self._replacement)
         self._room = MAX_BRANCHES
         self._children: defaultdict[int, list[int]] = defaultdict(list)
         for index, unit in enumerate(self._units):
-            if unit & 0xFF and not unit & _VALUE:
+            if unit < _VALUE and unit & 0xFF:
                 self._children[index ^ unit & 0xFF].append(index)
-        self.root = self._base(0)
+        self.root = self._bases[0]
+        if self.root >= len(self._units):
+            raise _damaged("unit 0 points outside the trie")
 
     def nodes(self) -> dict[int, Branches]:
         nodes: dict[int, Branches] = {}
-        onward: dict[int, set[int]] = {}
         level = {self.root}
         for _ in range(LONGEST_KEY + 1):
-            for node in level - nodes.keys():
-                nodes[node] = dict(self._branches(node, b""))
-                onward[node] = {following for following, _ in nodes[node].values()}
-            level = {following for node in level for following in onward[node]}
+            for node in level.difference(nodes):
+                self._add_branches(nodes.setdefault(node, {}), node, b"")
+            level = {following for node in level for following, _ in nodes[node].values()}
             if not level:
                 return nodes
         raise _damaged(f"a key runs on for more than {LONGEST_KEY} characters")
 
-    def _branches(self, base: int, begun: bytes) -> Iterator[tuple[str, tuple[int, str | None]]]:
+    def _add_branches(self, branches: Branches, base: int, begun: bytes) -> None:
+        units = self._units
         for index in self._children.get(base, ()):
             self._room -= 1
             if self._room < 0:
                 raise _damaged(f"it has more than {MAX_BRANCHES:,} branches")
-            unit, following = self._units[index], self._base(index)
-            data = begun + bytes([unit & 0xFF])
-            width = 1 + (data[0] >= 0xC0) + (data[0] >= 0xE0) + (data[0] >= 0xF0)
-            if len(data) < width and not unit & _ENDS_KEY:
-                yield from self._branches(following, data)
-            else:
-                replacement = self._replacement(following) if unit & _ENDS_KEY else None
-                yield _text(data, f"the key at unit {index:,}"), (following, replacement)
+            unit, following = units[index], self._bases[index]
+            if following >= len(units):
+                raise _damaged(f"unit {index:,} points outside the trie")
+            data, replacement = begun + _BYTES[unit & 0xFF], None
+            if unit & _ENDS_KEY:
+                replacement = self._replacement_at(units[following] & ~_VALUE)
+            elif len(data) < _WIDTHS[data[0]]:
+                self._add_branches(branches, following, data)
+                continue
+            try:
+                branches[data.decode()] = following, replacement
+            except UnicodeDecodeError:
+                raise _damaged(f"the key at unit {index:,} is not UTF-8") from None
 
-    def _base(self, index: int) -> int:
-        unit = self._units[index]
-        base = index ^ (unit >> 10) << (8 if unit & 0x200 else 0)
-        if base >= len(self._units):
-            raise _damaged(f"unit {index:,} points outside the trie")
-        return base
-
-    def _replacement(self, base: int) -> str:
-        start = self._units[base] & ~_VALUE
+    def _replacement(self, start: int) -> str:
         end = self._replacements.find(0, start, start + LONGEST_REPLACEMENT + 1)
         if end < 0:
             raise _damaged(f"the replacement at {start:,} has no end within {LONGEST_REPLACEMENT:,} bytes")
-        return _text(self._replacements[start:end], f"the replacement at {start:,}")
-
-
-def _text(data: bytes, what: str) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        raise _damaged(f"{what} is not UTF-8") from None
+        try:
+            return self._replacements[start:end].decode()
+        except UnicodeDecodeError:
+            raise _damaged(f"the replacement at {start:,} is not UTF-8") from None
 
 
 def _damaged(cause: str) -> FormatError:

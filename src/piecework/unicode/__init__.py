@@ -15,8 +15,11 @@ The other tables belong to `maps`, `scripts` and `graphemes`.
 import json
 import os
 import re
+import sys
+from array import array
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain, starmap
 
 Ranges = tuple[tuple[int, int], ...]
 """Code points from the first of each pair up to, but not including, the second."""
@@ -54,7 +57,13 @@ def ranges(name: str) -> Ranges:
 
 
 def characters(name: str) -> Iterator[str]:
-    return (chr(point) for start, stop in ranges(name) for point in range(start, stop))
+    return iter(text_of(ranges(name)))
+
+
+def text_of(spans: Ranges) -> str:
+    """All of their characters, in order."""
+    points = array("I", chain.from_iterable(starmap(range, spans)))
+    return points.tobytes().decode(f"utf-32-{sys.byteorder[0]}e", "surrogatepass")
 
 
 def ranges_of(chars: Iterable[str]) -> Ranges:

@@ -7,8 +7,9 @@ neighbours.
 
 import re
 import unicodedata
-from functools import cache
-from itertools import groupby
+from functools import cache, partial
+from itertools import compress, filterfalse, groupby
+from operator import itemgetter, ne
 from typing import Literal
 
 from piecework import unicode
@@ -31,36 +32,47 @@ def _normalized(form: Form, run: str) -> str:
 
 
 @cache
+def characters() -> str:
+    """Those that take part in any form, in order."""
+    return unicode.text_of(unicode.ranges("normalizing"))
+
+
+@cache
+def decompositions(form: Literal["NFD", "NFKD"]) -> dict[str, str]:
+    """Each character that the form rewrites, and what it becomes."""
+    parts = unicodedata.normalize(form, "\0".join(characters())).split("\0")
+    return dict(compress(zip(characters(), parts, strict=True), map(ne, characters(), parts)))
+
+
+@cache
 def compositions() -> dict[tuple[str, str], str]:
     """Each pair of characters that NFC joins, with the result."""
     pairs = {}
-    for char in unicode.characters("normalizing"):
-        parts = unicodedata.normalize("NFD", char)
-        if parts == char or unicodedata.normalize("NFC", parts) != char:
-            continue
-        if len(listed := unicodedata.decomposition(char).split()) == 2:
-            pairs[chr(int(listed[0], 16)), chr(int(listed[1], 16))] = char
-        else:  # Hangul has a formula. By Python's version, a syllable lists none of its parts or all.
-            pairs[unicodedata.normalize("NFC", parts[:-1]), parts[-1]] = char
+    for char, parts in decompositions("NFD").items():
+        if "\uac00" <= char <= "\ud7a3":  # Hangul has a formula: a syllable with no final, then 27 with one
+            final = (ord(char) - 0xAC00) % 28
+            pairs[chr(ord(char) - final) if final else parts[0], parts[-1]] = char
+        elif unicodedata.is_normalized("NFC", char):
+            first, second = unicodedata.decomposition(char).split()
+            pairs[chr(int(first, 16)), chr(int(second, 16))] = char
     return pairs
 
 
 @cache
 def attaching(form: Form) -> frozenset[str]:
     """The characters that may reorder or compose with what precedes them. Others start a cluster."""
-    seconds = {second for _, second in compositions()} if form.endswith("C") else set()
-    decomposing: Form = "NFKD" if "K" in form else "NFD"
+    firsts = set(filter(unicodedata.combining, characters()))
+    firsts.update(map(itemgetter(1), compositions()) if form.endswith("C") else ())
+    rewritten = decompositions("NFKD" if "K" in form else "NFD")
     return frozenset(
-        char
-        for char in unicode.characters("normalizing")
-        if (first := unicodedata.normalize(decomposing, char)[0]) in seconds or unicodedata.combining(first)
+        [*firsts.difference(rewritten), *(c for c, parts in rewritten.items() if parts[0] in firsts)]
     )
 
 
 @cache
 def changing(form: Form) -> frozenset[str]:
     """The characters that the form rewrites even when they stand alone."""
-    return frozenset(c for c in unicode.characters("normalizing") if not unicodedata.is_normalized(form, c))
+    return frozenset(filterfalse(partial(unicodedata.is_normalized, form), characters()))
 
 
 @cache

@@ -6,14 +6,14 @@ from functools import cache
 
 from piecework import unicode
 
-_TEMPLATES = {
+TEMPLATES = {
     "strip_marks": {"marks": ""},
     "strip_nonspacing_marks": {"nonspacing_marks": ""},
     "bert_clean": {"bert_deleted": "", "bert_spaces": " "},
     "pad_chinese": {"chinese": " {} "},
     "nmt": {"nmt_deleted": "", "nmt_spaces": " "},
 }
-"""What the members of each pinned set become."""
+"""What the members of each pinned set become. The one other table is "lowercase"."""
 
 
 @cache
@@ -22,7 +22,7 @@ def char_map(table: str) -> Mapping[str, str]:
     if table == "lowercase":
         rules = ([chr(int(point, 16)) for point in rule.split(">")] for rule in unicode.table(table).split())
         return {old: "".join(new) for old, *new in rules}
-    templates = _TEMPLATES[table].items()
+    templates = TEMPLATES[table].items()
     return {char: new.format(char) for name, new in templates for char in unicode.characters(name)}
 
 
@@ -32,5 +32,5 @@ def changed(table: str) -> re.Pattern[str]:
     if table == "lowercase":
         spans = unicode.ranges_of(char_map(table))
     else:
-        spans = tuple(span for name in _TEMPLATES[table] for span in unicode.ranges(name))
+        spans = tuple(span for name in TEMPLATES[table] for span in unicode.ranges(name))
     return re.compile(f"[{unicode.class_body(spans)}]")

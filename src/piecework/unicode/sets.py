@@ -1,9 +1,11 @@
 """Sets of characters with quick algebra, however many members they have."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from piecework import unicode
+
+_IS_NOT_ZERO = b"\0" + b"\1" * 255
+_BITS_OF = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
 
 
 class CharSet:
@@ -21,19 +23,19 @@ class CharSet:
 
     @classmethod
     def of(cls, chars: Iterable[str]) -> "CharSet":
-        points = list(map(ord, chars))
-        digits = bytearray(b"0") * (max(points, default=0) + 1)
-        for point in points:
-            digits[point] = 0x31
-        return cls(int(digits[::-1], 2))
+        return cls(_with_bits(set(map(ord, chars))))
 
     @classmethod
     def _of_ranges(cls, spans: Iterable[tuple[int, int]]) -> "CharSet":
-        digits = bytearray(b"0")
-        for start, stop in spans:
-            digits += b"0" * (stop - len(digits))
-            digits[start:stop] = b"1" * (stop - start)
-        return cls(int(digits[::-1], 2))
+        starts: list[int] = []
+        stops: list[int] = []
+        for start, stop in sorted(spans):
+            if stops and start <= stops[-1]:
+                stops[-1] = max(stops[-1], stop)
+            elif start < stop:
+                starts.append(start)
+                stops.append(stop)
+        return cls(_with_bits(stops) - _with_bits(starts))
 
     def __and__(self, other: "CharSet") -> "CharSet":
         return CharSet(self._bits & other._bits)
@@ -42,7 +44,7 @@ class CharSet:
         return CharSet(self._bits | other._bits)
 
     def __sub__(self, other: "CharSet") -> "CharSet":
-        return CharSet(self._bits & ~other._bits)
+        return CharSet(self._bits ^ (self._bits & other._bits))
 
     def __bool__(self) -> bool:
         return bool(self._bits)
@@ -61,8 +63,26 @@ class CharSet:
         data = self._bits.to_bytes(unicode.CODE_POINTS // 8, "little")
         return lambda char: bool(data[ord(char) >> 3] >> (ord(char) & 7) & 1)
 
+    def edges(self) -> list[int]:
+        """The start and the stop of each range in turn."""
+        changes = self._bits ^ self._bits << 1
+        data = changes.to_bytes(changes.bit_length() // 8 + 1, "little")
+        find, at = data.translate(_IS_NOT_ZERO).find, -1
+        edges = []
+        while (at := find(1, at + 1)) >= 0:
+            edges += [8 * at + bit for bit in _BITS_OF[data[at]]]
+        return edges
+
     def ranges(self) -> unicode.Ranges:
-        return tuple(run.span() for run in re.finditer("1+", f"{self._bits:b}"[::-1]))
+        edges = self.edges()
+        return tuple(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _with_bits(places: Collection[int]) -> int:
+    data = bytearray(max(places, default=0) // 8 + 1)
+    for place in places:
+        data[place >> 3] |= 1 << (place & 7)
+    return int.from_bytes(data, "little")
 
 
 EVERY = CharSet._of_ranges([(0, 0xD800), (0xE000, unicode.CODE_POINTS)])

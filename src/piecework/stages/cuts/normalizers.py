@@ -3,10 +3,12 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache, reduce
 from itertools import chain
+from operator import or_
 
 from piecework import unicode
+from piecework.lazy import lazy
 from piecework.spec.patterns import TWO_OR_MORE_SPACES
 from piecework.spec.steps import (
     GraphemeCharsmap,
@@ -20,8 +22,7 @@ from piecework.spec.steps import (
 )
 from piecework.stages import charsmap
 from piecework.stages.cuts.rule import CutRule
-from piecework.unicode import forms
-from piecework.unicode.maps import char_map
+from piecework.unicode import forms, maps
 from piecework.unicode.sets import CharSet
 
 
@@ -53,44 +54,72 @@ def before_normalizer(step: Normalizer, rule: CutRule) -> Iterator[CutRule]:
 class CharMap:
     """A step that rewrites each character on its own, sorted by how the replacements start and end."""
 
-    def __init__(self, changes: Mapping[str, str]) -> None:
-        self._changed = CharSet.of(changes)
-        self._by_first: defaultdict[str, list[str]] = defaultdict(list)
-        self._by_last: defaultdict[str, list[str]] = defaultdict(list)
-        for char, new in changes.items():
-            if new:
-                self._by_first[new[0]].append(char)
-                self._by_last[new[-1]].append(char)
+    def __init__(self, changes: Mapping[str, str], alike: Mapping[CharSet, str] | None = None) -> None:
+        """`alike` has whole sets, each with a text that starts and ends as all of its replacements do."""
+        self._changes = changes
+        self._alike = alike or {}
+        self._changed = reduce(or_, self._alike, CharSet.of(changes))
 
     def before(self, rule: CutRule) -> CutRule:
-        before = None if rule.before is None else self._sources(rule.before, self._by_last)
-        return CutRule(before, self._sources(rule.after, self._by_first))
+        before = None if rule.before is None else self._sources(rule.before, -1)
+        return CutRule(before, self._sources(rule.after, 0))
 
-    def _sources(self, wanted: CharSet, by_edge: Mapping[str, list[str]]) -> CharSet:
+    def _sources(self, wanted: CharSet, end: int) -> CharSet:
+        by_edge = self._by_last if end else self._by_first
         found = chain.from_iterable(by_edge[edge] for edge in filter(wanted.tester(), by_edge))
-        return (wanted - self._changed) | CharSet.of(found)
+        sets = (members for members, new in self._alike.items() if new and new[end] in wanted)
+        return reduce(or_, sets, (wanted - self._changed) | CharSet.of(found))
+
+    @lazy
+    def _by_first(self) -> Mapping[str, list[str]]:
+        return self._by_edge(0)
+
+    @lazy
+    def _by_last(self) -> Mapping[str, list[str]]:
+        return self._by_edge(-1)
+
+    def _by_edge(self, end: int) -> Mapping[str, list[str]]:
+        found = defaultdict(list)
+        for char, new in self._changes.items():
+            if new:
+                found[new[end]].append(char)
+        return found
 
 
 @cache
 def _pinned(name: str) -> CharMap:
-    return CharMap(char_map(name))
+    if name not in maps.TEMPLATES:
+        return CharMap(maps.char_map(name))
+    return CharMap({}, {CharSet.named(members): new for members, new in maps.TEMPLATES[name].items()})
 
 
+@lru_cache(maxsize=16)  # both settings of `parse_special` tend to bring the same rules
 def _before_form(form: forms.Form, rule: CutRule) -> CutRule:
     """A cluster starts after the cut, and neither side's character can turn into one outside its set."""
     after = rule.after
     if form.endswith("C"):
         has = after.tester()
-        bases = {char: unicodedata.normalize("NFD", char)[0] for char in forms.compositions().values()}
-        leaving = {base for char, base in bases.items() if not has(char)}
-        after -= CharSet.of([*leaving, *(char for char, base in bases.items() if base in leaving)])
+        leaving = (
+            [base, *chars] for base, chars in _composites_by_base().items() if not all(map(has, chars))
+        )
+        after -= CharSet.of(chain.from_iterable(leaving))
     before, after = _alone(form).before(CutRule(rule.before, after))
     attaching = CharSet.of(forms.attaching(form))
     return CutRule(None if before is None else before - attaching, after - attaching)
 
 
 @cache
+def _composites_by_base() -> Mapping[str, list[str]]:
+    found, parts = defaultdict(list), forms.decompositions("NFD")
+    for char in forms.compositions().values():
+        found[parts[char][0]].append(char)
+    return found
+
+
+@cache
 def _alone(form: forms.Form) -> CharMap:
+    if form in ("NFD", "NFKD"):
+        return CharMap(forms.decompositions(form))
     return CharMap({char: unicodedata.normalize(form, char) for char in forms.changing(form)})
 
 
