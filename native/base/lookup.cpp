@@ -1,6 +1,7 @@
 #include "base/lookup.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace piecework {
 
@@ -8,30 +9,42 @@ namespace piecework {
 Slots::Built Slots::build(std::span<const u64> hashes, std::span<const u64> values) {
   const size_t room = hashes.size() + hashes.size() / 4 + 16;
   Built built{std::vector<u32>(hashes.size() / 3 + 1), std::vector<u64>(room + 1, ~u64{0})};
-  std::vector<std::vector<u32>> members(built.buckets.size());
-  for (u32 key = 0; key < hashes.size(); ++key)
-    members[high_product(hashes[key], members.size())].push_back(key);
-  std::vector<u32> order(members.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](u32 bucket) { return members[bucket].size(); });
+  const auto bucket_of = [&](size_t key) { return high_product(hashes[key], built.buckets.size()); };
+  std::vector<u32> sizes(built.buckets.size());
+  for (size_t key = 0; key < hashes.size(); ++key) ++sizes[bucket_of(key)];
 
-  std::vector<bool> taken(room);
-  for (u32 bucket : order) {
-    const std::vector<u32>& keys = members[bucket];
+  // Two counting sorts put the keys in the order of their buckets' turns, so that placing reads straight on.
+  std::vector<u32> turns(*std::ranges::max_element(sizes) + 1), order(sizes.size()), next(sizes.size());
+  for (const u32 size : sizes) ++turns[size];
+  std::exclusive_scan(turns.rbegin(), turns.rend(), turns.rbegin(), 0u);
+  for (u32 bucket = 0; bucket < sizes.size(); ++bucket) order[turns[sizes[bucket]]++] = bucket;
+  for (u32 first = 0; const u32 bucket : order) next[bucket] = std::exchange(first, first + sizes[bucket]);
+  struct Key {
+    u64 hash, value;
+  };
+  std::vector<Key> sorted(hashes.size());
+  for (size_t key = 0; key < hashes.size(); ++key)
+    sorted[next[bucket_of(key)]++] = {hashes[key], values[key]};
+
+  std::vector<u8> taken(room);
+  for (const u32 bucket : order) {
+    const std::span<const Key> keys(sorted.data() + next[bucket] - sizes[bucket], sizes[bucket]);
     u32 pilot = 0;
-    const auto slot_of = [&](size_t member) { return place(hashes[keys[member]], pilot, room); };
-    for (size_t placed = 0; placed < keys.size();) {
-      if (!taken[slot_of(placed)]) {
-        taken[slot_of(placed++)] = true;
-        continue;
-      }
-      while (placed) taken[slot_of(--placed)] = false;
-      require(++pilot <= 0xFFFF, "keys collide");
+    const auto slot_of = [&](const Key& key) { return place(key.hash, pilot, room); };
+    for (;; ++pilot) {
+      require(pilot <= 0xFFFF, "keys collide");
+      u8 any_taken = 0;  // most pilots fail, and this finds out with one branch
+      for (const Key& key : keys.first(std::min<size_t>(keys.size(), 8))) any_taken |= taken[slot_of(key)];
+      if (any_taken) continue;
+      size_t placed = 0;
+      while (placed < keys.size() && !std::exchange(taken[slot_of(keys[placed])], 1)) ++placed;
+      if (placed == keys.size()) break;
+      while (placed) taken[slot_of(keys[--placed])] = 0;
     }
     built.buckets[bucket] = pilot;
-    for (size_t member = 0; member < keys.size(); ++member) {
-      built.buckets[bucket] |= filter_bit(hashes[keys[member]]);
-      built.slots[slot_of(member)] = values[keys[member]];
+    for (const Key& key : keys) {
+      built.buckets[bucket] |= filter_bit(key.hash);
+      built.slots[slot_of(key)] = key.value;
     }
   }
   return built;
@@ -40,6 +53,7 @@ Slots::Built Slots::build(std::span<const u64> hashes, std::span<const u64> valu
 Slots::Built PairTable::build(std::span<const u32> triples) {
   require(std::ranges::all_of(triples, [](u32 number) { return number < kNone; }), "number too large");
   std::vector<u64> hashes, values;
+  hashes.reserve(triples.size() / 3), values.reserve(triples.size() / 3);
   for (size_t at = 0; at + 3 <= triples.size(); at += 3) {
     const u64 key = key_of(triples[at], triples[at + 1]);
     hashes.push_back(key * kOdd1);
@@ -50,6 +64,7 @@ Slots::Built PairTable::build(std::span<const u32> triples) {
 
 Slots::Built WordTable::build(const Strings& strings, std::span<const u32> places, u64 seed) {
   std::vector<u64> hashes, values;
+  hashes.reserve(places.size()), values.reserve(places.size());
   for (u32 place : places) {
     require(place < strings.size() && place < kNone, "no such string");
     hashes.push_back(hash_bytes(strings[place], seed));

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "base/buffer.hpp"
 #include "base/table.hpp"
 
 namespace piecework {
@@ -21,6 +22,9 @@ class Trie {
 
   // The keys must be distinct and not empty. A key's value is its place in the list.
   static std::vector<u64> build(const Strings& keys, std::span<const u32> places);
+
+  // The nodes of a built trie, less the keys that have these values.
+  static Buffer<u64> without(std::span<const u64> nodes, std::span<const u32> values);
 
   // Every value must be below `values`.
   Trie(Table<u64> nodes, size_t values);

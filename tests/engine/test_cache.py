@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import subprocess
 import sys
 
@@ -86,12 +87,14 @@ def test_a_folder_that_cannot_be_written_costs_only_time(folder, file, sample, t
     assert piecework.load(file).encode(sample) == tok.encode(sample)
 
 
-def test_a_full_disk_leaves_nothing_half_written(folder, file, sample, tok, monkeypatch):
-    def full(_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(os, "fsync", full)
-    assert piecework.load(file).encode(sample) == tok.encode(sample)
+def test_a_full_disk_leaves_nothing_half_written(folder, file, sample, tok):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (16, limits[1]))
+    try:
+        loaded = piecework.load(file)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert loaded.encode(sample) == tok.encode(sample)
     assert list(folder.iterdir()) == []
 
 

@@ -1,12 +1,18 @@
+import json
+import math
 import random
+from array import array
 from dataclasses import replace
 
+import numpy as np
+import pytest
 from support import small
 from support.data import vocab_file
 
 import piecework
 from piecework.formats.tokenizer_json import read_tokenizer_json
-from piecework.spec import AddedToken, Framing, Slot, Trim, codec
+from piecework.spec import AddedToken, Framing, Slot, Spec, Trim, codec
+from piecework.spec.models import Unigram
 from piecework.spec.steps import UnicodeForm
 
 SPEC = read_tokenizer_json(small.document(small.byte_bpe(random.Random(0), "the cat sat on the mat")), "test")
@@ -55,3 +61,17 @@ def test_fingerprints_of_real_files_never_change():
         piecework.load(vocab_file("cl100k_base.tiktoken")).fingerprint
         == "636091302e2f649c93446ebd3261902c3fa5af36ed3ede7d9e41027270a39957"
     )
+
+
+@pytest.mark.parametrize(
+    "extra", [-1.5, -0.0, 1e-5, 1e-4, -1e-7, 1e15, 1e16, 5e-324, math.inf, math.nan, 3, np.float64(-2)]
+)
+def test_a_large_model_is_written_as_json_would(extra):
+    rng = random.Random(0)
+    doubles = [-1 - rng.random() * 10 ** rng.randrange(9) for _ in range(5000)]
+    scores = (*doubles, *array("f", doubles), extra)
+    tokens = [chr(point) for point in range(len(scores) - 1)] + ["😀\ufeff"]
+    model = {"scores": scores, "type": "Unigram", "vocab": {"keys": tokens, "values": [*range(len(tokens))]}}
+    expected = json.dumps({"model": model, "type": "Spec"}, ensure_ascii=False, separators=(",", ":"))
+    spec = Spec(Unigram({token: id for id, token in enumerate(tokens)}, scores))
+    assert codec.dumps(spec) == expected.encode()

@@ -22,6 +22,7 @@ from piecework.files import read_bytes
 
 if TYPE_CHECKING:
     from piecework.spec import Spec
+    from piecework.spec.packed import Packer
 
 __all__ = [
     "Counts",
@@ -31,6 +32,7 @@ __all__ = [
     "from_spec",
     "kernel_name",
     "note_slow_path",
+    "packer",
     "require_kernels",
     "slow_path",
     "tell_slow_path_to",
@@ -39,6 +41,15 @@ __all__ = [
 
 Reader = Callable[[list[bytes]], "tuple[Spec, str]"]
 """From the contents of files to their Spec and the name of their format."""
+
+
+def packer() -> Packer | None:
+    """For a reader whose Spec is only to be compiled. None if there are no kernels to compile it for."""
+    if kernel_name() == "python":
+        return None
+    from piecework.engine.compile.packing import NativePacker
+
+    return NativePacker()
 
 
 def from_spec(spec: Spec, format: str, *, deferred: bool = False) -> Engine:

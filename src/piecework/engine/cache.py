@@ -59,8 +59,9 @@ def image_of_contents(contents: list[bytes], options: tuple[object, ...], read: 
         return image
     from piecework.engine.compile import compile_image
     from piecework.garbage import collected_later
+    from piecework.stages.sharing import sharing
 
-    with collected_later():
+    with collected_later(), sharing():
         data = compile_image(*read(contents), key=key)
     _store(_path(f"{key}.tables"), data)
     return _open(key) or Image(data)  # processes share a mapped copy

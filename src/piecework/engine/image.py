@@ -11,6 +11,7 @@ The format is private and has no version: the cache's keys change with every bui
 from __future__ import annotations
 
 import json
+from io import BytesIO
 from mmap import mmap
 from typing import Any
 
@@ -45,17 +46,21 @@ class Image:
 
 
 def pack(facts: dict[str, object]) -> bytes:
-    tables = bytearray()
-    spans: dict[bytes, list[int]] = {}
+    tables: list[bytes] = []
+    size = 0
+    stored: dict[int, tuple[bytes, list[int]]] = {}  # by checksum, which is quicker than Python's hash
     numbers: dict[Part, int] = {}
     parts: list[object] = []  # each after those that it uses
 
     def refer(value: object) -> object:
+        nonlocal size
         if isinstance(value, bytes):
-            if value not in spans:
-                spans[value] = [len(tables), len(tables) + len(value)]
-                tables.extend(value + bytes(-len(value) % _ALIGNMENT))
-            return {"table": spans[value]}
+            key = _native.checksum(value)
+            if key not in stored or stored[key][0] != value:
+                stored[key] = value, [size, size + len(value)]
+                tables.extend([value, bytes(-len(value) % _ALIGNMENT)])
+                size += len(value) + len(tables[-1])
+            return {"table": stored[key][1]}
         if isinstance(value, Part):
             if value not in numbers:
                 parts.append({"kind": value.kind, "arguments": list(map(refer, value.arguments))})
@@ -66,5 +71,7 @@ def pack(facts: dict[str, object]) -> bytes:
     referred = {name: refer(value) for name, value in facts.items()}
     header = json.dumps({"parts": parts, "facts": referred}).encode()
     header += b" " * (-(16 + len(header)) % _ALIGNMENT)
-    body = len(header).to_bytes(8, "little") + header + tables
-    return _native.checksum(body).to_bytes(8, "little") + body
+    image = BytesIO(_native.concatenated([bytes(8), len(header).to_bytes(8, "little"), header, *tables]))
+    with image.getbuffer() as view:  # no copy of the tables is made from here on
+        view[:8] = _native.checksum(view[8:].toreadonly()).to_bytes(8, "little")
+    return image.getvalue()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from piecework.errors import FormatError
 from piecework.formats.json_fields import REMEDY, brief, is_text
-from piecework.spec import MAX_ID
+from piecework.spec import MAX_ID as MAX_ID
 
 MAX_SCORE = 3.5e38
 """Just over the largest 32-bit float, so that no sum of scores overflows 64 bits."""

@@ -4,17 +4,19 @@ Text passes through its parts in this order: added tokens, normalizers, splitter
 Where the references disagree, the difference is a named field, so nothing asks where a Spec came from.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from piecework.spec.decoders import Decoder
+from piecework.spec.frozen import frozen
 from piecework.spec.models import Model
+from piecework.spec.packed import id_limit
 from piecework.spec.steps import Normalizer, Splitter
 
 MAX_ID = 2**21 - 2
 """The kernels pack two IDs and a rank into 64 bits."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AddedToken:
     """A string that is found in the text before the model sees it."""
 
@@ -31,7 +33,7 @@ class AddedToken:
     """With `normalized`: is looked for in normalized text as it is, without being normalized itself."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Slot:
     """One place in a framing template: a fixed token, or else the first or second text."""
 
@@ -40,7 +42,7 @@ class Slot:
     type_id: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Framing:
     """What `add_special` puts around one text, or around a pair."""
 
@@ -48,7 +50,7 @@ class Framing:
     pair: tuple[Slot, ...] = (Slot(), Slot(second=True, type_id=1))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Trim:
     """Spans leave out a token's leading and trailing whitespace."""
 
@@ -56,7 +58,7 @@ class Trim:
     """A single space at the very start stays in the first span."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Roles:
     """The IDs that a tokenizer's files name for these jobs. None of them changes how text is encoded."""
 
@@ -65,7 +67,7 @@ class Roles:
     pad: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Chat:
     """A model's chat templates, as pairs of name and source, and the special tokens that they may name."""
 
@@ -74,7 +76,7 @@ class Chat:
     """Such as ("bos_token", "<s>")."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Spec:
     """Everything that decides a tokenizer's IDs, spans and decoded text."""
 
@@ -88,12 +90,14 @@ class Spec:
     roles: Roles = field(default=Roles(), metadata={"affects_ids": False})
     chat: Chat | None = field(default=None, metadata={"affects_ids": False})
 
+    def id_limit(self) -> int:
+        """One more than the highest ID."""
+        return max([id_limit(self.model.vocab), *(token.id + 1 for token in self.added)])
+
     def tokens_by_id(self) -> list[str | None]:
         """Every ID's spelling, or None. Of added tokens that share an ID, the first names it."""
-        vocab = self.model.vocab
-        highest = max(max(vocab.values(), default=-1), max((token.id for token in self.added), default=-1))
-        spelled: list[str | None] = [None] * (highest + 1)
-        for text, id in vocab.items():
+        spelled: list[str | None] = [None] * self.id_limit()
+        for text, id in self.model.vocab.items():
             spelled[id] = text
         for token in reversed(self.added):
             spelled[token.id] = token.text

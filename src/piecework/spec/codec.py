@@ -6,14 +6,20 @@ Class and field names are part of the fingerprint: renaming one changes every us
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
-from functools import partial
 from typing import Any
 
 from piecework import spec
 from piecework.spec import Spec, decoders, models, patterns, steps
+from piecework.spec.packed import MARK, RIGHT_MARK, PackedMerges, PackedVocab, counting
 
+Chunks = list[bytes]
+"""JSON in parts, since a model's is too long to copy often."""
+
+_WORTH_IMPORTING = 4096
+"""A list this long is written by msgspec."""
+_ESCAPES = {char.encode(): json.dumps(char)[1:-1].encode() for char in ("\\", '"', *map(chr, range(32)))}
 _FINGERPRINT_VERSION = b"piecework fingerprint 1\n"
 _CLASSES = {
     name: value
@@ -21,10 +27,13 @@ _CLASSES = {
     for name, value in vars(module).items()
     if isinstance(value, type) and is_dataclass(value)
 }
+_DEFAULTS: dict[type, list[tuple[str, object]]] = {
+    kind: [(field.name, field.default) for field in fields(kind)] for kind in _CLASSES.values()
+}
 
 
 def dumps(value: Spec) -> bytes:
-    return _around(_as_json(value.model), value, only_ids=False)
+    return b"".join(_object(_members(value)))
 
 
 def loads(data: bytes) -> Spec:
@@ -33,47 +42,79 @@ def loads(data: bytes) -> Spec:
 
 
 def fingerprint(value: Spec) -> str:
-    return _digest(_as_json(value.model), value)
+    return _digest(_members(value))
 
 
 def dump_and_fingerprint(value: Spec) -> tuple[bytes, str]:
     """Both, for the price of one."""
-    model = _as_json(value.model)
-    return _around(model, value, only_ids=False), _digest(model, value)
+    members = _members(value)
+    return b"".join(_object(members)), _digest(members)
 
 
-def _digest(model: bytes, value: Spec) -> str:
-    return hashlib.sha256(_FINGERPRINT_VERSION + _around(model, value, only_ids=True)).hexdigest()
+def _digest(members: Mapping[str, Chunks]) -> str:
+    """Only the Spec's own fields can be marked as not affecting IDs."""
+    idle = {field.name for field in fields(Spec) if not field.metadata.get("affects_ids", True)}
+    digest = hashlib.sha256(_FINGERPRINT_VERSION)
+    for chunk in _object({name: held for name, held in members.items() if name not in idle}):
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
-def _around(model: bytes, value: Spec, *, only_ids: bool) -> bytes:
-    """The Spec, given its model's JSON. All of a model affects IDs."""
-    parts = sorted(_described(value, only_ids).items())
-    members = (
-        b'"%b":%b' % (name.encode(), model if name == "model" else _as_json(held, only_ids))
-        for name, held in parts
-    )
-    return b"{%b}" % b",".join(members)
+def _members(part: object) -> dict[str, Chunks]:
+    return {
+        name: _object(_members(held)) if name == "model" else _field_json(held)
+        for name, held in _described(part).items()
+    }
 
 
-def _as_json(value: object, only_ids: bool = False) -> bytes:
-    plain = partial(_described, only_ids=only_ids)
-    return json.dumps(
-        value, default=plain, ensure_ascii=False, separators=(",", ":"), sort_keys=True
-    ).encode()
+def _object(members: Mapping[str, Chunks]) -> Chunks:
+    chunks = [chunk for name in sorted(members) for chunk in (b',"%b":' % name.encode(), *members[name])]
+    return [b"{", chunks[0][1:], *chunks[1:], b"}"]
 
 
-def _described(part: Any, only_ids: bool) -> dict[str, object]:
-    described: dict[str, object] = {"type": type(part).__name__}
-    for field in fields(part):
-        held = getattr(part, field.name)
-        if held == field.default or (only_ids and not field.metadata.get("affects_ids", True)):
-            continue
-        if isinstance(held, Mapping):  # in order of ID, however the file listed it
+def _field_json(held: object) -> Chunks:
+    """Each short cut writes the very bytes that `json` would."""
+    match held:
+        case PackedVocab() if held and not held.left_out:
+            keys = [b'["', _escaped(held.tokens.marked[1:]).replace(MARK, b'","'), b'"]']
+            return _object({"keys": keys, "values": [b"[", counting(len(held)), b"]"]})
+        case PackedMerges():
+            pairs = _escaped(held.marked[1:]).replace(MARK, b'"],["').replace(RIGHT_MARK, b'","')
+            return [b'[["', pairs, b'"]]']
+        case Mapping():  # in order of ID, however the file listed it
             values = sorted(held.values())
-            in_order = values == list(held.values())
-            held = {"keys": list(held) if in_order else sorted(held, key=held.__getitem__), "values": values}
-        described[field.name] = held
+            keys = list(held) if values == list(held.values()) else sorted(held, key=held.__getitem__)
+            return _object({"keys": _field_json(keys), "values": _field_json(values)})
+        case list() | tuple() if len(held) >= _WORTH_IMPORTING and not is_dataclass(held[0]):
+            if written := _by_msgspec(held):
+                return [written]
+    text = json.dumps(held, default=_described, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+    return [text.encode()]
+
+
+def _by_msgspec(items: Sequence[object]) -> bytes | None:
+    """None where it would differ: on a subclass of str or float, and on extreme floats."""
+    import msgspec
+
+    try:
+        written = msgspec.json.encode(items)
+    except TypeError:
+        return None
+    are_texts = isinstance(items[0], str | tuple)
+    return written if are_texts or not any(sign in written for sign in (b"e", b"0.0000", b"n")) else None
+
+
+def _escaped(text: bytes) -> bytes:
+    for char, escape in _ESCAPES.items():
+        text = text.replace(char, escape)
+    return text
+
+
+def _described(part: object) -> dict[str, object]:
+    described: dict[str, object] = {"type": type(part).__name__}
+    for name, default in _DEFAULTS[type(part)]:
+        if (held := getattr(part, name)) != default:
+            described[name] = held
     return described
 
 

@@ -1,15 +1,17 @@
 """The algorithms that turn one word into tokens, with their vocabularies."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+
+from piecework.spec.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MergeBpe:
     """BPE as tokenizers runs it: a list of pairs, of which the earliest that is present merges first."""
 
     vocab: Mapping[str, int]
-    merges: tuple[tuple[str, str], ...] = ()
+    merges: Sequence[tuple[str, str]] = ()
+    """A tuple, unless they are packed."""
     whole_words: bool = False
     """A word that is in the vocabulary is that token, whatever the merges would make of it."""
     unknown: int | None = None
@@ -27,7 +29,7 @@ class MergeBpe:
         return left + right[len(self.prefix) :]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RankBpe:
     """BPE as tiktoken runs it: the neighbours that join into the lowest ID merge first.
 
@@ -37,7 +39,7 @@ class RankBpe:
     vocab: Mapping[str, int]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ScoreBpe:
     """BPE as SentencePiece runs it: the neighbours that join into the highest score merge first.
 
@@ -57,7 +59,7 @@ class ScoreBpe:
     """Tokens that merge as usual, but are taken apart again if they are left at the end."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Unigram:
     """The split with the highest sum of scores wins. On a tie, the last token that starts earliest does."""
 
@@ -76,7 +78,7 @@ class Unigram:
     """Add as SentencePiece does: in 32 bits, starting again from zero when the sum grows large."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class WordPiece:
     """Takes the longest token that fits, again and again. If none does, the whole word is unknown."""
 
@@ -89,7 +91,7 @@ class WordPiece:
     """In characters. A longer word is unknown."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class WordLevel:
     """A word is one token, or else unknown."""
 

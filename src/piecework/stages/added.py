@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from piecework import unicode
 from piecework.spec import AddedToken, Spec
+from piecework.spec.steps import UnicodeForm
 from piecework.stages.fragment import Fragment
 from piecework.stages.normalize import normalize
+from piecework.stages.sharing import shared
 
 Admits = Callable[[int, int], bool]
 """Whether a special token counts at this span of the original text, even without `parse_special`."""
@@ -25,10 +27,14 @@ class Found(NamedTuple):
 
 def needle(spec: Spec, token: AddedToken) -> str:
     """The text that a token matches, which is also what it decodes from."""
-    rewritten = token.normalized and not token.verbatim
-    return normalize(spec.normalizers, Fragment(token.text)).text if rewritten else token.text
+    if not token.normalized or token.verbatim:
+        return token.text
+    if token.text.isascii() and all(isinstance(step, UnicodeForm) for step in spec.normalizers):
+        return token.text  # no form changes ASCII, and their stage is slow to set up
+    return normalize(spec.normalizers, Fragment(token.text)).text
 
 
+@shared
 def needles(spec: Spec, *, normalized: bool) -> dict[str, AddedToken]:
     """What to look for in raw text, or in normalized text."""
     found: dict[str, AddedToken] = {}

@@ -10,7 +10,7 @@
    share. With no unknown token it is dropped.
 """
 
-import math
+from array import array
 from collections.abc import Iterator
 
 from piecework.spec.models import ScoreBpe
@@ -78,11 +78,12 @@ class ScoredBpe:
 
 def ranks_by_score(scores: dict[int, float]) -> dict[int, int]:
     """For each ID, how many have a higher score."""
-    keys = {id: (score, math.copysign(1, score)) for id, score in scores.items()}
-    places: dict[tuple[float, float], int] = {}
-    for place, key in enumerate(sorted(keys.values(), reverse=True)):
-        places.setdefault(key, place)
-    return {id: places[key] for id, key in keys.items()}
+    # The keys are whole numbers in the scores' order, with 0.0 above -0.0, which are quick to sort.
+    bits = array("q", array("d", scores.values()).tobytes())
+    keys = [each if each >= 0 else -1 - (each + 2**63) for each in bits]
+    ascending = sorted(keys)
+    places = dict(zip(ascending, reversed(range(len(keys))), strict=True))
+    return dict(zip(scores, map(places.__getitem__, keys), strict=True))
 
 
 def _taken_apart(symbol: Segment, halves: dict[Segment, Joined], depth: int = 0) -> Iterator[Segment]:

@@ -15,6 +15,7 @@ from piecework.spec.models import (
     WordPiece,
     byte_token,
 )
+from piecework.spec.packed import packed_merges, tokens_with, without
 from piecework.stages.bpe import Bpe
 from piecework.stages.score_bpe import ScoredBpe
 from piecework.stages.tokens import Segment
@@ -57,7 +58,7 @@ def producible(model: Model, tokens: Set[str]) -> set[str]:
     """Those of `tokens` that the model might make out of text, other than by giving up on it as unknown."""
     known = {token for token in tokens if token in model.vocab}
     if known and isinstance(model, MergeBpe) and not model.whole_words:
-        merged = known.intersection(model.joined(left, right) for left, right in model.merges)
+        merged = _merged(model, known)
         return merged | {token for token in known if _is_character(model, token)} | _fallback(model, known)
     if isinstance(model, ScoreBpe | Unigram):
         hidden = set(model.hidden)
@@ -74,7 +75,7 @@ def plain_model(spec: Spec) -> Model:
     special = spec.special_ids() - {None if isinstance(model, RankBpe) else model.unknown}
     if not special:
         return model
-    banned = producible(model, {token for token, id in model.vocab.items() if id in special})
+    banned = producible(model, tokens_with(model.vocab, special))
     if not banned:
         return model
     if isinstance(model, ScoreBpe | Unigram):
@@ -83,11 +84,19 @@ def plain_model(spec: Spec) -> Model:
         banned = _fallback(model, banned)  # which reaches hidden tokens too
         if not banned:
             return model
-    vocab = {token: id for token, id in model.vocab.items() if token not in banned}
+    vocab = without(model.vocab, [model.vocab[token] for token in banned])
     if isinstance(model, MergeBpe):
         merges = tuple((a, b) for a, b in model.merges if banned.isdisjoint((a, b, model.joined(a, b))))
         return replace(model, vocab=vocab, merges=merges)
     return replace(model, vocab=vocab)
+
+
+def _merged(model: MergeBpe, tokens: set[str]) -> set[str]:
+    """Those that some merge makes."""
+    if packed := packed_merges(model):
+        made = packed.tokens.among_results(packed, map(model.vocab.__getitem__, tokens))
+        return tokens_with(model.vocab, made)
+    return tokens.intersection(model.joined(left, right) for left, right in model.merges)
 
 
 def _is_character(model: MergeBpe, token: str) -> bool:

@@ -1,10 +1,11 @@
 """What every model shares: the form of its result, byte fallback, and a vocabulary without hidden tokens."""
 
 from collections.abc import Collection, Mapping
-from itertools import compress
 from typing import NamedTuple
 
-from piecework.spec.models import byte_token
+from piecework.spec.models import Model, RankBpe, byte_token
+from piecework.spec.packed import tokens_with, without
+from piecework.stages.sharing import shared
 
 _LONGEST_QUOTE = 40
 
@@ -32,15 +33,16 @@ class ByteFallback:
         return [Segment(self._ids[byte], at, at + 1) for byte in text.encode()]
 
 
+@shared
 def visible(vocab: Mapping[str, int], hidden: Collection[int]) -> Mapping[str, int]:
     """The tokens that text can match by their spelling."""
-    left_out = set(hidden)
-    if not left_out:
-        return vocab
-    shown = dict(vocab)
-    for token in compress(vocab, map(left_out.__contains__, vocab.values())):
-        del shown[token]
-    return shown
+    return without(vocab, hidden)
+
+
+def unknown_tokens(model: Model) -> set[str]:
+    """The unknown token, if the vocabulary has one."""
+    unknown = None if isinstance(model, RankBpe) else model.unknown
+    return tokens_with(model.vocab, () if unknown is None else [unknown])
 
 
 def quoted(word: str) -> str:

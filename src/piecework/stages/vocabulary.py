@@ -42,12 +42,15 @@ class Vocabulary:
         self._prefix = model.prefix if isinstance(model, MergeBpe | WordPiece) else ""
         self._suffix = model.suffix if isinstance(model, MergeBpe) else ""
         self._markers = sorted(set(_space_markers(spec)))
-        self.tokens = spec.tokens_by_id()
         self.special_ids = spec.special_ids()
         self.unknown_id = None if isinstance(model, RankBpe) else model.unknown
         self.has_byte_tokens = ReadByteTokens() in spec.decoders or (
             isinstance(model, MergeBpe | ScoreBpe | Unigram) and model.byte_fallback
         )
+
+    @lazy
+    def tokens(self) -> list[str | None]:
+        return self._spec.tokens_by_id()
 
     def id_of(self, token: str) -> int | None:
         added = self._added.get(token)
@@ -79,9 +82,13 @@ class Vocabulary:
         token = self.tokens[id] or ""
         return self._rewritten.get(token, token)
 
-    def all_decodable(self) -> list[str]:
-        tokens = [token or "" for token in self.tokens]
-        return list(map(self._rewritten.get, tokens, tokens)) if self._rewritten else tokens
+    def added_decodable(self) -> dict[int, str]:
+        """`decodable` for the added tokens, and for any that is spelled like one or its normal form."""
+        vocab = self._spec.model.vocab
+        texts = (*self._added, *self._rewritten.values())
+        tokens = {id: text for text in texts if (id := vocab.get(text)) is not None}
+        tokens |= {token.id: token.text for token in reversed(self._spec.added)}
+        return {id: self._rewritten.get(text, text) for id, text in tokens.items()}
 
     def unspelled(self, token: str) -> bytes:
         """What `ReadBytes` makes of a token. It leaves every other mark in place."""

@@ -7,9 +7,11 @@ from piecework.engine.image import pack
 from piecework.garbage import collected_later
 from piecework.spec import Spec, codec
 from piecework.stages.decode import text_of
+from piecework.stages.sharing import sharing
 
 
 @collected_later()
+@sharing()
 def compile_image(spec: Spec, format: str, key: str = "") -> bytes:
     dumped, fingerprint = codec.dump_and_fingerprint(spec)
     # Where Python's own way with bad bytes is not this tokenizer's, the kernel hands them back.

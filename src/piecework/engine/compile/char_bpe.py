@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from piecework.engine.compile.merges import merges_of
-from piecework.engine.compile.tables import NONE, by_id, fallback, number_table, strings, word_table
+from piecework.engine.compile.tables import NONE, fallback, number_table, strings, word_table
+from piecework.engine.compile.vocab import tokens_of
 from piecework.engine.parts import Part
 from piecework.spec.models import MergeBpe, ScoreBpe, byte_token
+from piecework.spec.packed import characters_of, packed_merges
 from piecework.stages.tokens import visible
 
 
@@ -15,19 +17,18 @@ def char_bpe(model: MergeBpe | ScoreBpe) -> Part | None:
     rules = model if isinstance(model, MergeBpe) else MergeBpe(visible(model.vocab, model.hidden))
     vocab, prefix, suffix = rules.vocab, rules.prefix, rules.suffix
     merges = merges_of(model)
-    words = [id for token, id in vocab.items() if token and rules.whole_words]
-    if not prefix and not suffix:
-        tokens = [data.decode() for data in by_id(vocab)]
-        last_pairs = merges.last_pairs(map(len, tokens), (vocab.get(char, NONE) for char in "".join(tokens)))
-        merges = merges.pruned(last_pairs, _stand_ins(model))
-    tables = {
+    tokens = tokens_of(vocab)
+    char_ids = {
         affixes: _char_ids(vocab, *affixes)
         for affixes in {("", ""), (prefix, ""), ("", suffix), (prefix, suffix)}
     }
+    tables = {affixes: number_table(ids, NONE) for affixes, ids in char_ids.items()}
+    if not prefix and not suffix:
+        merges = merges.pruned(merges.last_pairs(tokens, char_ids["", ""]), _stand_ins(model))
     return Part(
         "CharBpe",
         merges.part(),
-        word_table(strings(by_id(vocab)), words),
+        tokens.words if rules.whole_words else word_table(strings([]), b""),
         [tables[before, after] for after in ("", suffix) for before in ("", prefix)],
         prefix.encode(),
         suffix.encode(),
@@ -35,12 +36,14 @@ def char_bpe(model: MergeBpe | ScoreBpe) -> Part | None:
     )
 
 
-def _char_ids(vocab: Mapping[str, int], prefix: str, suffix: str) -> Part:
+def _char_ids(vocab: Mapping[str, int], prefix: str, suffix: str) -> dict[str, int]:
+    if not prefix and not suffix:
+        return characters_of(vocab)
     size = len(prefix) + 1 + len(suffix)
     fitting = (
         token for token in vocab if len(token) == size and token.startswith(prefix) and token.endswith(suffix)
     )
-    return number_table({token[len(prefix)]: vocab[token] for token in fitting}, NONE)
+    return {token[len(prefix)]: vocab[token] for token in fitting}
 
 
 def _stand_ins(model: MergeBpe | ScoreBpe) -> set[int | None]:
@@ -56,4 +59,4 @@ def _merges_by_id(model: ScoreBpe) -> bool:
 
 def _merges_lengthen(model: MergeBpe) -> bool:
     """If one does not, tokenizers may apply it at the rank of a pair that has since gone."""
-    return all(len(right) > len(model.prefix) for _, right in model.merges)
+    return bool(packed_merges(model)) or all(len(right) > len(model.prefix) for _, right in model.merges)

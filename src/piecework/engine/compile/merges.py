@@ -7,87 +7,95 @@ dropped. A token that has such a pair also encodes to itself, so a word that spe
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
-from itertools import accumulate, chain, compress
+from collections.abc import Iterable, Mapping
+from itertools import compress, starmap
+from operator import itemgetter
 from typing import NamedTuple
 
-from piecework.engine.compile.tables import (
-    NONE,
-    by_id,
-    flattened,
-    numbers,
-    pair_table,
-    strings,
-    triple_table,
-    word_table,
-)
-from piecework.engine.parts import Assembler, Part
+from piecework.engine import _native
+from piecework.engine.compile.tables import NONE, by_char, native, numbers, pair_table, triple_table, triples
+from piecework.engine.compile.vocab import Tokens, tokens_of
+from piecework.engine.parts import Part
+from piecework.errors import LimitError
 from piecework.spec.models import MergeBpe, RankBpe, ScoreBpe
+from piecework.spec.packed import id_limit, packed_merges
 from piecework.stages.score_bpe import ranks_by_score
+from piecework.stages.sharing import shared
 from piecework.stages.tokens import visible
 
-Triple = tuple[int, int, int]
-"""A left ID, a right ID and their rank."""
+
+class LastPairs(NamedTuple):
+    """Of each token that its own characters merge into, the pair that finishes it."""
+
+    ranks: bytes
+    """As in `Merges`."""
+    ids: bytes
 
 
 class Merges(NamedTuple):
-    ranks: Sequence[int]
-    """Triples, end to end."""
-    results: Sequence[int]
+    ranks: bytes
+    """Each merge's left ID, right ID and rank, end to end."""
+    results: bytes
     """The ID that each rank makes, or NONE where merges share a rank."""
-    tied_results: Mapping[tuple[int, int], int]
+    tied_results: Part
+    """For those, the ID that each pair makes."""
 
-    def triples(self) -> Iterable[Triple]:
-        return _in_threes(self.ranks)
-
+    @shared
     def part(self) -> Part:
-        return Part("Merger", triple_table(self.ranks), numbers(self.results), pair_table(self.tied_results))
+        try:
+            ranks = triple_table(self.ranks)
+        except LimitError:  # a pair that is listed twice has its last rank
+            flat = array("I", self.ranks)
+            ranks = pair_table(dict(zip(zip(flat[::3], flat[1::3], strict=True), flat[2::3], strict=True)))
+        return Part("Merger", ranks, self.results, self.tied_results)
 
-    def last_pairs(self, lengths: Iterable[int], symbols: Iterable[int]) -> dict[int, Triple]:
-        """For each token that its own symbols merge into, the pair that finishes it.
+    def last_pairs(self, tokens: Tokens, char_ids: Mapping[str, int]) -> LastPairs:
+        symbols = by_char(char_ids, NONE).tobytes()
+        return LastPairs(*native(self.part()).last_pairs(self.ranks, native(tokens.strings), symbols))
 
-        `symbols` are those of every token in order of ID, and `lengths` says how many each has.
-        """
-        offsets = numbers(accumulate(map((4).__mul__, lengths), initial=0))
-        merger, runs = Assembler().build(
-            [self.part(), Part("Strings", offsets, numbers(symbols) + bytes(16))]
-        )
-        found = array("I", merger.last_pairs(runs))
-        return dict(compress(enumerate(_in_threes(found)), map(NONE.__ne__, found[2::3])))
-
-    def pruned(self, last_pairs: Mapping[int, Triple], stand_ins: Set[int | None]) -> "Merges":
+    def pruned(self, last_pairs: LastPairs, stand_ins: Iterable[int | None]) -> "Merges":
         """`stand_ins` are the unknown and fallback tokens, which come from other text than their own."""
-        if stand_ins != {None} and not stand_ins.isdisjoint(chain(self.ranks[::3], self.ranks[1::3])):
+        ids = numbers(id for id in stand_ins if id is not None)
+        if len(last_pairs.ranks) == len(self.ranks) or (ids and _native.ids_among(self.ranks, 3, 2, ids)):
             return self
-        return self._replace(ranks=array("I", chain.from_iterable(dict.fromkeys(last_pairs.values()))))
+        return self._replace(ranks=last_pairs.ranks)
 
 
 def merges_of(model: MergeBpe | RankBpe | ScoreBpe) -> Merges:
-    vocab = model.vocab
     match model:
-        case MergeBpe(merges=merges):
-            ranks = {(vocab[left], vocab[right]): rank for rank, (left, right) in enumerate(merges)}
-            return Merges(flattened(ranks), [vocab[model.joined(left, right)] for left, right in merges], {})
-        case RankBpe():
-            return Merges(_joins(vocab), range(max(vocab.values(), default=-1) + 1), {})
-        case ScoreBpe(scores=scores):
-            made = {(left, right): id for left, right, id in _in_threes(_joins(visible(vocab, model.hidden)))}
-            rank_of = ranks_by_score({id: scores[id] for id in made.values()})
-            sharers = Counter(rank_of.values())
-            results = [NONE] * (max(sharers, default=-1) + 1)
-            for id, rank in rank_of.items():
-                results[rank] = id if sharers[rank] == 1 else NONE
-            tied = {pair: id for pair, id in made.items() if results[rank_of[id]] == NONE}
-            return Merges(flattened({pair: rank_of[id] for pair, id in made.items()}), results, tied)
+        case MergeBpe():
+            return _listed(model)
+        case RankBpe(vocab):
+            return Merges(_joins(vocab), numbers(range(id_limit(vocab))), pair_table({}))
+        case ScoreBpe():
+            return _by_score(model)
 
 
-def _in_threes(flat: Sequence[int]) -> Iterable[Triple]:
-    return zip(flat[::3], flat[1::3], flat[2::3], strict=True)
+def _listed(model: MergeBpe) -> Merges:
+    if packed := packed_merges(model):
+        return Merges(packed.ranks, packed.results, pair_table({}))
+    id_of, merges = model.vocab.__getitem__, model.merges
+    lefts, rights = (map(id_of, map(itemgetter(side), merges)) for side in (0, 1))
+    joined = starmap(model.joined, merges) if model.prefix else map("".join, merges)
+    return Merges(triples(lefts, rights, range(len(merges))), numbers(map(id_of, joined)), pair_table({}))
 
 
-def _joins(vocab: Mapping[str, int]) -> Sequence[int]:
+def _by_score(model: ScoreBpe) -> Merges:
+    joins = array("I", _joins(visible(model.vocab, model.hidden)))
+    lefts, rights, made = joins[::3], joins[1::3], joins[2::3]
+    rank_of = ranks_by_score({id: model.scores[id] for id in made})
+    sharers = Counter(rank_of.values())
+    results = [NONE] * (max(sharers, default=-1) + 1)
+    for id, rank in rank_of.items():
+        results[rank] = id if sharers[rank] == 1 else NONE
+    ranks = list(map(rank_of.__getitem__, made))
+    is_tied = [results[rank] == NONE for rank in ranks]
+    tied = triples(*(compress(column, is_tied) for column in (lefts, rights, made)))
+    return Merges(triples(lefts, rights, ranks), numbers(results), triple_table(tied))
+
+
+def _joins(vocab: Mapping[str, int]) -> bytes:
     """Every two tokens that join into a third, with its ID."""
-    tokens = by_id(vocab)
-    spelled = strings(tokens)
-    table, words = Assembler().build([word_table(spelled, compress(range(len(tokens)), tokens)), spelled])
-    return array("I", table.joins(words))
+    tokens = tokens_of(vocab)
+    joins: bytes = native(tokens.words).joins(native(tokens.strings))
+    return joins

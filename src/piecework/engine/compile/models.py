@@ -4,7 +4,8 @@ from array import array
 
 from piecework.engine.compile.byte_bpe import byte_bpe
 from piecework.engine.compile.char_bpe import char_bpe
-from piecework.engine.compile.tables import by_id, fallback, strings, trie, word_table
+from piecework.engine.compile.tables import fallback
+from piecework.engine.compile.vocab import token_trie, tokens_of
 from piecework.engine.parts import Part
 from piecework.spec.models import MergeBpe, Model, RankBpe, ScoreBpe, Unigram, WordLevel, WordPiece
 from piecework.stages.tokens import visible
@@ -22,14 +23,12 @@ def model_step(model: Model, on_bytes: bool) -> Part | None:
         case Unigram():
             kind, code = ("Unigram32", "f") if model.single_precision else ("Unigram64", "d")
             scores = array(code, model.scores).tobytes()
-            tokens = trie(by_id(visible(model.vocab, model.hidden)))
+            tokens = token_trie(visible(model.vocab, model.hidden))
             return Part(kind, tokens, scores, model.unknown_score, fallback(model, model.byte_fallback))
         case WordPiece(vocab, _, prefix, longest_word):
-            laters = {token[len(prefix) :]: id for token, id in vocab.items() if token.startswith(prefix)}
             longest = min(longest_word, _MOST_CHARS)
-            return Part("WordPiece", trie(by_id(vocab)), trie(by_id(laters)), longest, fallback(model))
+            return Part("WordPiece", token_trie(vocab), token_trie(vocab, prefix), longest, fallback(model))
         case WordLevel(vocab):
-            words = word_table(strings(by_id(vocab)), (id for token, id in vocab.items() if token))
-            return Part("WordLevel", words, fallback(model))
+            return Part("WordLevel", tokens_of(vocab).words, fallback(model))
         case _:
             return None

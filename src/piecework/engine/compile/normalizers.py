@@ -1,12 +1,25 @@
 """Normalizers to native steps."""
 
 import unicodedata
+from array import array
 from collections.abc import Sequence
 from functools import cache
+from operator import itemgetter
 
 from piecework import unicode
-from piecework.engine.compile.tables import byte_table, class_table, number_table, pair_table, strings, trie
+from piecework.engine.compile.tables import (
+    byte_table,
+    class_table,
+    listed_number_table,
+    marked_strings,
+    number_table,
+    strings,
+    trie,
+    triple_table,
+    triples,
+)
 from piecework.engine.parts import Part
+from piecework.spec.packed import MARK
 from piecework.spec.patterns import TWO_OR_MORE_SPACES
 from piecework.spec.steps import (
     GraphemeCharsmap,
@@ -19,8 +32,7 @@ from piecework.spec.steps import (
     UnicodeForm,
 )
 from piecework.stages import charsmap
-from piecework.unicode import forms, graphemes
-from piecework.unicode.maps import char_map
+from piecework.unicode import forms, graphemes, maps
 
 ANY_TEXT, ANY_OPENING, DOCUMENT_OPENING = range(3)
 """What a text must open for a "Prefix" step to mark it."""
@@ -68,10 +80,24 @@ def _step(step: Normalizer) -> Part | None:
 
 @cache
 def _pinned_map(table: str) -> Part:
-    changes = char_map(table)
-    places = {new: place for place, new in enumerate(dict.fromkeys(changes.values()), 1)}
-    by_char = number_table({char: places[new] for char, new in changes.items()}, 0)
-    return Part("MapChars", by_char, strings([b"", *map(str.encode, places)]))
+    if table not in maps.TEMPLATES:
+        changes = maps.char_map(table)
+        by_char = number_table({char: place for place, char in enumerate(changes, 1)}, 0)
+        return Part("MapChars", by_char, strings([b"", *map(str.encode, changes.values())]))
+    templates = maps.TEMPLATES[table]
+    places = array("I", [0]) * max(unicode.ranges(name)[-1][1] for name in templates)
+    replacements = MARK
+    for name, template in templates.items():
+        before, varies, after = template.encode().partition(b"{}")
+        place = replacements.count(MARK)
+        for start, stop in unicode.ranges(name):
+            if varies:
+                places[start:stop] = array("I", range(place, place := place + stop - start))
+            else:
+                places[start:stop] = array("I", [place]) * (stop - start)
+        chars = "\0".join(unicode.text_of(unicode.ranges(name))).encode() if varies else b""
+        replacements += MARK + before + chars.replace(b"\0", after + MARK + before) + after
+    return Part("MapChars", listed_number_table(places, 0), marked_strings(replacements))
 
 
 def _charsmap(encoded: str) -> Part:
@@ -93,14 +119,20 @@ def _grapheme_charsmap(encoded: str) -> Part:
 @cache
 def _unicode_form(form: forms.Form) -> Part:
     compositions = forms.compositions() if form.endswith("C") else {}
-    doubtful = forms.changing(form) | {second for _, second in compositions}
-    decompositions = [b""]
-    properties = {}
-    for char in unicode.characters("normalizing"):
-        flags = _ATTACHES * (char in forms.attaching(form)) | _DOUBTFUL * (char in doubtful)
-        properties[char] = unicodedata.combining(char) | flags
-        if (parts := unicodedata.normalize("NFKD" if "K" in form else "NFD", char)) != char:
-            properties[char] |= len(decompositions) << _DECOMPOSITION_SHIFT
-            decompositions.append(parts.encode())
-    pairs = {(ord(first), ord(second)): ord(joined) for (first, second), joined in compositions.items()}
-    return Part("UnicodeForm", number_table(properties, 0), strings(decompositions), pair_table(pairs))
+    decompositions = forms.decompositions("NFKD" if "K" in form else "NFD")
+    properties = array("I", [0]) * (ord(forms.characters()[-1]) + 1)
+    for char in filter(unicodedata.combining, forms.characters()):
+        properties[ord(char)] = unicodedata.combining(char)
+    for place, char in enumerate(decompositions, 1):
+        properties[ord(char)] |= place << _DECOMPOSITION_SHIFT
+    for char in forms.attaching(form):
+        properties[ord(char)] |= _ATTACHES
+    for char in forms.changing(form).union(map(itemgetter(1), compositions)):
+        properties[ord(char)] |= _DOUBTFUL
+    columns = (map(itemgetter(0), compositions), map(itemgetter(1), compositions), compositions.values())
+    return Part(
+        "UnicodeForm",
+        listed_number_table(properties, 0),
+        strings([b"", *map(str.encode, decompositions.values())]),
+        triple_table(triples(*(map(ord, column) for column in columns))),
+    )

@@ -1,16 +1,20 @@
 """Builders for the general tables in native/base."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import accumulate, chain
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from operator import itemgetter, xor
+from typing import Any
 
 from piecework import unicode
 from piecework.engine import _native
 from piecework.engine.parts import Assembler, Part
 from piecework.errors import LimitError
 from piecework.spec.models import MergeBpe, ScoreBpe, Unigram, WordLevel, WordPiece, byte_token
+from piecework.spec.packed import MARK, id_limit
 from piecework.stages.cuts import CutRule
 from piecework.unicode.sets import CharSet
 
@@ -20,13 +24,17 @@ _READ_AHEAD = 16
 _SEEDS = range(1, 9)
 
 
+def native(part: Part) -> Any:
+    return Assembler().build(part)
+
+
 def numbers(values: Iterable[int]) -> bytes:
     return array("I", values).tobytes()
 
 
 def by_id(vocab: Mapping[str, int], encode: Callable[[str], bytes | None] = str.encode) -> list[bytes]:
     """Each ID's bytes; empty for an ID that has none."""
-    tokens = [b""] * (max(vocab.values(), default=-1) + 1)
+    tokens = [b""] * id_limit(vocab)
     for token, id in vocab.items():
         tokens[id] = encode(token) or b""
     return tokens
@@ -43,8 +51,13 @@ def strings(items: Sequence[bytes]) -> Part:
     return Part("Strings", offsets, b"".join(items) + bytes(_READ_AHEAD))
 
 
+def marked_strings(marked: bytes) -> Part:
+    """The same from one text, in which each follows a `MARK`."""
+    return Part("Strings", *_native.split_strings(marked, MARK[0]))
+
+
 def byte_table(values: bytes | bytearray) -> Part:
-    return _in_blocks("CharTable8", bytes(values), 1)
+    return Part("CharTable8", *_native.build_char_table(bytes(values), 1))
 
 
 def class_table(classes: Iterable[tuple[unicode.Ranges, int]]) -> Part:
@@ -54,43 +67,47 @@ def class_table(classes: Iterable[tuple[unicode.Ranges, int]]) -> Part:
 
 def cuts(rules: Sequence[CutRule]) -> Part | None:
     """The kernels take four rules at most."""
-    used = list(enumerate(rules[:4]))
+    return _cuts(tuple(rules[:4])) if rules else None
+
+
+@lru_cache(maxsize=8)  # a tokenizer's chains tend to have the same
+def _cuts(rules: tuple[CutRule, ...]) -> Part:
+    used = list(enumerate(rules))
     flags = {1 << place: rule.before_chars for place, rule in used}
     flags |= {16 << place: rule.after for place, rule in used}
-    return Part("Cuts", flag_table(flags)) if rules else None
+    return Part("Cuts", flag_table(flags))
 
 
 def flag_table(flags: Mapping[int, CharSet]) -> Part:
     """A byte for each character: the flags of all the sets that hold it."""
-    values = bytearray(unicode.CODE_POINTS)
+    flips = defaultdict(int, {0: 0, unicode.CODE_POINTS: 0})
     for flag, members in flags.items():
-        with_flag = bytes(value | flag for value in range(256))
-        for start, stop in members.ranges():
-            values[start:stop] = values[start:stop].translate(with_flag)
-    return byte_table(values)
+        for edge in members.edges():
+            flips[edge] ^= flag
+    edges = sorted(flips)
+    values = accumulate(map(flips.__getitem__, edges[:-1]), xor)
+    runs = zip(values, pairwise(edges), strict=True)
+    return byte_table(b"".join(bytes([value]) * (stop - start) for value, (start, stop) in runs))
+
+
+def by_char(known: Mapping[str, int], default: int) -> "array[int]":
+    """The numbers by code point, up to the last known one."""
+    values = array("I", [default]) * (ord(max(known, default="\0")) + 1)
+    for char, value in known.items():
+        values[ord(char)] = value
+    return values
 
 
 def number_table(known: Mapping[str, int], default: int) -> Part:
     """A 32-bit number for each character."""
-    values = array("I", [default]) * unicode.CODE_POINTS
-    for char, value in known.items():
-        values[ord(char)] = value
-    return _in_blocks("CharTable32", values.tobytes(), 4)
+    return listed_number_table(by_char(known, default), default)
 
 
-def _in_blocks(kind: str, values: bytes, width: int) -> Part:
-    size = _BLOCK * width
-    blocks: dict[bytes, int] = {}
-
-    @cache  # most of Unicode is stretches of one value
-    def index_of(stretch: bytes) -> bytes:
-        found = (
-            blocks.setdefault(stretch[at : at + size], len(blocks)) for at in range(0, len(stretch), size)
-        )
-        return array("H", found).tobytes()
-
-    index = b"".join(index_of(values[at : at + 64 * size]) for at in range(0, len(values), 64 * size))
-    return Part(kind, index, b"".join(blocks))
+def listed_number_table(values: "array[int]", default: int) -> Part:
+    """`values` are by code point, and later characters get `default`."""
+    padding = min(-len(values) % _BLOCK + _BLOCK, unicode.CODE_POINTS - len(values))
+    padded = b"".join([values, numbers([default]) * padding])
+    return Part("CharTable32", *_native.build_char_table(padded, 4))
 
 
 def lead_bytes(ranges: unicode.Ranges) -> bytes:
@@ -104,38 +121,44 @@ def lead_bytes(ranges: unicode.Ranges) -> bytes:
 
 
 def pair_table(pairs: Mapping[tuple[int, int], int]) -> Part:
-    return triple_table(flattened(pairs))
+    return triple_table(triples(map(itemgetter(0), pairs), map(itemgetter(1), pairs), pairs.values()))
 
 
-def flattened(pairs: Mapping[tuple[int, int], int]) -> Sequence[int]:
-    triples = array("I", bytes(12 * len(pairs)))
-    halves = array("I", chain.from_iterable(pairs))
-    triples[::3], triples[1::3], triples[2::3] = halves[::2], halves[1::2], array("I", pairs.values())
-    return triples
+def triples(*columns: Iterable[int]) -> bytes:
+    """The first of each of three columns, then the second of each, and so on."""
+    firsts, seconds, thirds = (array("I", column) for column in columns)
+    flat = firsts * 3
+    flat[::3], flat[1::3], flat[2::3] = firsts, seconds, thirds
+    return flat.tobytes()
 
 
-def triple_table(triples: Sequence[int]) -> Part:
+def triple_table(triples: bytes) -> Part:
     """From the first two of every three numbers to the third."""
     try:
-        return Part("PairTable", *_native.build_pair_table(numbers(triples)))
+        return Part("PairTable", *_native.build_pair_table(triples))
     except ValueError as error:
         raise _unhashable("merges") from error
 
 
-def word_table(words: Part, places: Iterable[int]) -> Part:
+def word_table(words: Part, places: bytes) -> Part:
     """Finds the place of those of the strings `words` that are at `places`."""
-    built, listed = Assembler().build(words), numbers(places)
+    built = native(words)
     for seed in _SEEDS:
         with suppress(ValueError):
-            return Part("WordTable", *_native.build_word_table(built, listed, seed), words, seed)
+            return Part("WordTable", *_native.build_word_table(built, places, seed), words, seed)
     raise _unhashable("tokens")
 
 
 def trie(keys: Sequence[bytes]) -> bytes:
     """Finds a key's place in `keys`. Empty keys are left out."""
+    return trie_of(strings(keys))
+
+
+def trie_of(keys: Part) -> bytes:
+    """The same for keys that are `strings`."""
+    built = native(keys)
     try:
-        places = numbers(place for place, key in enumerate(keys) if key)
-        return _native.build_trie(Assembler().build(strings(keys)), places)
+        return _native.build_trie(built, built.filled())
     except OverflowError as error:
         raise LimitError(
             "the tokens have more distinct prefixes than the limit of 8 million; use a smaller vocabulary"

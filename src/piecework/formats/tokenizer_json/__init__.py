@@ -3,6 +3,7 @@
 Its saved padding, truncation and dropout are not applied: each would falsify a count.
 """
 
+from collections.abc import Container
 from typing import Any
 
 from piecework.formats.json_fields import Fields
@@ -10,14 +11,16 @@ from piecework.formats.tokenizer_json.added import read_added_tokens
 from piecework.formats.tokenizer_json.framing import read_post_processor
 from piecework.formats.tokenizer_json.models import read_model
 from piecework.formats.tokenizer_json.steps import read_decoder, read_normalizer, read_pre_tokenizer
-from piecework.spec import Roles, Spec
+from piecework.spec import AddedToken, Roles, Spec
+from piecework.spec.models import Model
+from piecework.spec.packed import ids_of
 
 
 def read_tokenizer_json(document: dict[str, Any], name: str) -> Spec:
     root = Fields(document, name)
     model = read_model(root.child("model"))
     added = read_added_tokens(root.children("added_tokens"), model)
-    ids = {*model.vocab.values(), *(token.id for token in added)}
+    ids = _all_ids(model, added)
     framing, trims = read_post_processor(root.optional_child("post_processor"), ids)
     return Spec(
         model,
@@ -31,6 +34,13 @@ def read_tokenizer_json(document: dict[str, Any], name: str) -> Spec:
     )
 
 
-def _padding_id(fields: Fields | None, ids: set[int]) -> int | None:
+def _all_ids(model: Model, added: tuple[AddedToken, ...]) -> Container[int]:
+    ids = ids_of(model.vocab)
+    if isinstance(ids, range):  # and added tokens take the next IDs
+        return range(max([len(ids), *(token.id + 1 for token in added)]))
+    return {*ids, *(token.id for token in added)}
+
+
+def _padding_id(fields: Fields | None, ids: Container[int]) -> int | None:
     id = fields.optional("pad_id", int) if fields else None
-    return id if id in ids else None
+    return id if id is not None and id in ids else None

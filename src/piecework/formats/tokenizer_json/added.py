@@ -6,12 +6,13 @@ from piecework.formats.checks import check_id
 from piecework.formats.json_fields import Fields, brief
 from piecework.spec import AddedToken
 from piecework.spec.models import Model, Unigram
+from piecework.spec.packed import ids_of
 
 
 def read_added_tokens(entries: Iterable[Fields], model: Model) -> tuple[AddedToken, ...]:
     """Like tokenizers, this disregards the stated IDs: a token has the model's ID, or the next one."""
     tokens: dict[str, AddedToken] = {}
-    taken = set(model.vocab.values())
+    taken = ids_of(model.vocab)
     next_id = len(model.scores if isinstance(model, Unigram) else model.vocab)
     for entry in entries:
         text = entry.get("content", str)

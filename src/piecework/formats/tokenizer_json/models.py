@@ -1,15 +1,26 @@
 """The "model" object."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from piecework.formats.checks import check_id, check_merges, check_score, check_vocab
 from piecework.formats.json_fields import Fields, brief, is_text
 from piecework.formats.tokenizer_json.parts import read_count
 from piecework.spec import MAX_ID
 from piecework.spec.models import MergeBpe, Model, Unigram, WordLevel, WordPiece
+from piecework.spec.packed import PackedMerges, PackedVocab, Packer
 
 UNKNOWN_PENALTY = 10.0
 _POWERS = [float(10**power) for power in range(309)]
+
+
+class ScoredVocab(NamedTuple):
+    """A Unigram's, once it has been checked."""
+
+    vocab: Mapping[str, int]
+    scores: Sequence[float]
+    """As tokenizers reads them."""
 
 
 def read_model(fields: Fields) -> Model:
@@ -51,23 +62,30 @@ def _type_by_content(fields: Fields) -> str:
     """Older files do not state the type."""
     if "merges" in fields.raw:
         return "BPE"
-    if isinstance(fields.raw.get("vocab"), list):
+    if isinstance(fields.raw.get("vocab"), list | ScoredVocab):
         return "Unigram"
     return "WordPiece" if "max_input_chars_per_word" in fields.raw else "WordLevel"
 
 
-def _read_vocab(fields: Fields) -> tuple[dict[str, int], int | None]:
+def _read_vocab(fields: Fields) -> tuple[Mapping[str, int], int | None]:
     """The vocabulary, and the ID of its unknown token."""
-    vocab, unknown = check_vocab(fields.get("vocab", dict), fields.place), fields.optional("unk_token", str)
+    packed = fields.raw.get("vocab")
+    vocab = (
+        packed if isinstance(packed, PackedVocab) else check_vocab(fields.get("vocab", dict), fields.place)
+    )
+    unknown = fields.optional("unk_token", str)
     return vocab, None if unknown is None else vocab.get(unknown)
 
 
 def _read_bpe(fields: Fields) -> MergeBpe:
     vocab, unknown = _read_vocab(fields)
     prefix = fields.get("continuing_subword_prefix", str, "")
+    packed = fields.raw.get("merges")
     return MergeBpe(
         vocab,
-        check_merges(_pairs(fields), vocab, fields.place, prefix),
+        packed
+        if isinstance(packed, PackedMerges)
+        else check_merges(_pairs(fields), vocab, fields.place, prefix),
         whole_words=fields.get("ignore_merges", bool, False),
         unknown=unknown,
         fuse_unknown=unknown is not None and fields.get("fuse_unk", bool, False),
@@ -77,9 +95,7 @@ def _read_bpe(fields: Fields) -> MergeBpe:
     )
 
 
-def _read_unigram(fields: Fields) -> Unigram:
-    import msgspec
-
+def _read_scored(fields: Fields) -> ScoredVocab:
     vocab: dict[str, int] = {}
     scores: list[float] = []
     place = fields.place
@@ -89,8 +105,22 @@ def _read_unigram(fields: Fields) -> Unigram:
         vocab[token] = id if id <= MAX_ID else check_id(id, token, place)
         is_usual = type(score := entry[1]) is float and -1e9 < score <= 0
         scores.append(score if is_usual else check_score(score, token, place))
-    if scores:  # msgspec finds the shortest spellings several times as fast as `repr`
-        scores = list(map(_rounded_twice, msgspec.json.encode(scores)[1:-1].decode().split(",")))
+    return ScoredVocab(vocab, all_as_tokenizers_reads(scores))
+
+
+def all_as_tokenizers_reads(scores: list[float], packer: Packer | None = None) -> Sequence[float]:
+    import msgspec  # which finds the shortest spellings several times as fast as `repr`
+
+    spellings = msgspec.json.encode(scores)[1:-1]
+    if packer:
+        with suppress(ValueError):
+            return packer.rounded_twice(spellings)
+    return list(map(_rounded_twice, spellings.decode().split(","))) if scores else []
+
+
+def _read_unigram(fields: Fields) -> Unigram:
+    packed = fields.raw.get("vocab")
+    vocab, scores = packed if isinstance(packed, ScoredVocab) else _read_scored(fields)
     unknown = fields.optional("unk_id", int)
     if unknown is not None and not 0 <= unknown < len(scores):
         raise fields.error(f"has unk_id={brief(unknown)}, but only {len(scores):,} tokens")

@@ -1,31 +1,37 @@
 """Cuts inside a word: where a model never joins two characters."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
+from operator import itemgetter
 
 from piecework.spec.models import MergeBpe, Model, ScoreBpe, Unigram, byte_token
+from piecework.spec.packed import characters_of, packed_merges
 from piecework.stages.cuts.rule import CutRule
-from piecework.stages.tokens import visible
+from piecework.stages.sharing import shared
+from piecework.stages.tokens import unknown_tokens, visible
 from piecework.unicode.sets import EVERY, CharSet
 
 
+@shared
 def merged_texts(model: Model) -> list[str] | None:
     """Texts that hold every pair of characters that a BPE can join. None if it may do more than join them."""
     if isinstance(model, MergeBpe) and not (model.whole_words or model.prefix or model.suffix):
-        stand_ins = {token for token, id in model.vocab.items() if id == model.unknown}
-        stand_ins.update(map(byte_token, range(256)) if model.byte_fallback else ())
+        stand_ins = unknown_tokens(model).union(map(byte_token, range(256 if model.byte_fallback else 0)))
+        if packed := packed_merges(model):
+            ids = [model.vocab[token] for token in stand_ins if token in model.vocab]
+            return None if packed.tokens.among_halves(packed, ids) else packed.tokens.seams(packed)
         if any(left in stand_ins or right in stand_ins for left, right in model.merges):
             return None
-        return [left[-1] + right[0] for left, right in model.merges]
+        return list({left[-1] + right[0]: None for left, right in model.merges})
     if isinstance(model, ScoreBpe) and not model.unused:
-        return list(visible(model.vocab, model.hidden))
+        return [token for token in visible(model.vocab, model.hidden) if len(token) > 1]
     return None
 
 
+@shared
 def single_chars(model: Model) -> CharSet:
     """The characters that are tokens by themselves."""
     hidden = set(model.hidden if isinstance(model, ScoreBpe | Unigram) else ())
-    return CharSet.of(token for token, id in model.vocab.items() if len(token) == 1 and id not in hidden)
+    return CharSet.of(token for token, id in characters_of(model.vocab).items() if id not in hidden)
 
 
 def separable_chars(model: Model) -> CharSet:
@@ -35,11 +41,12 @@ def separable_chars(model: Model) -> CharSet:
     return EVERY if covered else single_chars(model)
 
 
-def model_rules(model: Model) -> Iterator[CutRule]:
+@shared
+def model_rules(model: Model) -> list[CutRule]:
     """Only BPE has any. Unigram's sums are rounded, so its choices depend on all that came before."""
     if (texts := merged_texts(model)) is None:
-        return
-    joined = {pair for text in texts for pair in pairwise(text)}
+        return []
+    joined = set(chain.from_iterable(map(pairwise, texts)))
     chars = separable_chars(model)
 
     def before(followers: str) -> CutRule:
@@ -47,7 +54,9 @@ def model_rules(model: Model) -> Iterator[CutRule]:
             chars - CharSet.of(a for a, b in joined if b in followers), chars & CharSet.of(followers)
         )
 
-    yield before("▁ ")
-    yield CutRule(chars, chars - CharSet.of(right for _, right in joined))
-    yield CutRule(chars - CharSet.of(left for left, _ in joined), chars)
-    yield before(".,:;!?()[]{}\"'*/=<>")
+    return [
+        before("▁ "),
+        CutRule(chars, chars - CharSet.of(map(itemgetter(1), joined))),
+        CutRule(chars - CharSet.of(map(itemgetter(0), joined)), chars),
+        before(".,:;!?()[]{}\"'*/=<>"),
+    ]
