@@ -9,7 +9,8 @@ Every measurement is a fresh process. Figures are medians, and the two sides of 
     count       `count_batch` over `encode_batch`, and what each adds to the peak memory
     pieces      `pieces` over tokenizers' `encode` with its offsets, on 8 MB
     command     `piecework count -t o200k_base` on a small file, as a whole process
-    first-load  loading with no compiled tables on disk
+    first-load  `load` and one `encode` with no compiled tables on disk, imports included, over tokenizers'
+                `from_file`, which gets the converted twin of a file that it does not read
     growth      resident memory after each 200 MB of words that never repeat
     copy        this machine's rate of copying memory
 """
@@ -51,8 +52,6 @@ def measure(job: str, vocab: str, setting: Any) -> Any:
         return timed(lambda: [len(peer.encode(text, add_special_tokens=False).offsets) for text in texts])
     import piecework
 
-    if job == "load":
-        return timed(lambda: piecework.load(path_of(vocab)).encode("a"))
     tok = piecework.load(path_of(vocab))
     tok.encode_batch(["lazy imports"])
     if job == "pieces":
@@ -101,12 +100,36 @@ def pieces(vocab: str, runs: int) -> str:
     return f"{8 / ours['seconds']:.1f} MB/s, ratio {theirs['seconds'] / ours['seconds']:.2f}"
 
 
+def json_of(vocab: str) -> Path | None:
+    """The tokenizer.json that is this vocabulary's file, is converted from it, or lies beside it."""
+    path = path_of(vocab)
+    places = [path, data_folder() / f"twins/{vocab}.json", path.with_name("tokenizer.json")]
+    return next((each for each in places if each.suffix == ".json" and each.exists()), None)
+
+
+def seconds_in_bare_process(setup: str, work: str, path: Path, cache: str, bytecode: str) -> float:
+    """Not a child of this script, whose own imports would hide some of the work's."""
+    script = (
+        f"import sys, time; {setup}; began = time.perf_counter(); {work}; print(time.perf_counter() - began)"
+    )
+    environment = {"PIECEWORK_CACHE": cache, "PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
+    return float(subprocess.check_output([sys.executable, "-c", script, path], env=os.environ | environment))
+
+
 def first_load(vocab: str, runs: int) -> str:
-    seconds = []
-    for _ in range(runs):
-        with tempfile.TemporaryDirectory() as empty:
-            seconds.append(spawn("load", vocab, None, PIECEWORK_CACHE=empty)["seconds"])
-    return f"{statistics.median(seconds):.2f} s"
+    sides = [("import piecework", "tok = piecework.load(sys.argv[1]); tok.encode('a')", path_of(vocab))]
+    if twin := json_of(vocab):
+        sides.append(("import tokenizers", "tok = tokenizers.Tokenizer.from_file(sys.argv[1])", twin))
+    with tempfile.TemporaryDirectory() as scratch:
+        turns = [
+            [seconds_in_bare_process(*side, f"{scratch}/{run}", scratch) for side in sides]
+            for run in range(runs + 1)
+        ]
+    # An install has its bytecode, which a checkout may lack. The first turn writes it, and does not count.
+    ours, *theirs = map(statistics.median, zip(*turns[1:], strict=True))
+    if not theirs:
+        return f"{ours:.2f} s; tokenizers has no twin of this file"
+    return f"{ours:.2f} s against {theirs[0]:.2f} s, ratio {ours / theirs[0]:.2f}"
 
 
 def growth(vocab: str, runs: int) -> str:
