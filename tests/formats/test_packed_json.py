@@ -45,6 +45,7 @@ def outcome(data, packer):
 def odd_document(rng, kind):
     pairs = rng.sample([(left, right) for left in ODD for right in ODD], 8)
     tokens = ODD + [left + right for left, right in pairs]
+    tokens.insert(rng.choice([0, 5, len(tokens)]), "")
     vocab = {token: id for id, token in enumerate(tokens)}
     model = {
         "pairs": {"type": "BPE", "vocab": vocab, "merges": pairs},
@@ -62,6 +63,7 @@ def test_odd_characters_are_packed_as_they_are(kind, layout):
     packed, plain = read(data, NativePacker()), read(data, None)
     assert isinstance(packed.model.vocab, PackedVocab)
     assert list(packed.model.vocab.items()) == list(plain.model.vocab.items())
+    assert {token: packed.model.vocab[token] for token in plain.model.vocab} == plain.model.vocab
     if kind in ("pairs", "lines"):
         assert isinstance(packed.model.merges, PackedMerges)
         assert tuple(packed.model.merges) == packed.model.merges[:] == plain.model.merges
@@ -92,7 +94,8 @@ def test_damage_has_the_same_outcome(kind):
     [
         '"vocab": {"a": 1, "b": 0}',
         '"vocab": {"a": 0, "a": 1}',
-        '"vocab": {"a": 0, "": 1}',
+        '"vocab": {"": 0, "": 1}',
+        '"vocab": {"a": 0, "": 1}, "merges": [["a", ""]]',
         '"vocab": {"a": 0, "b": 1.0}',
         '"vocab": {"a": 0, "b": 1}, "vocab": null',
         '"vocab": {"a": 0, "b": 1}, "type": "Unigram"',
@@ -152,7 +155,7 @@ def test_packed_pipelines_compile_to_what_the_stages_do():
     assert packed > 60
 
 
-@pytest.mark.parametrize("name", ["gpt2", "ModernBERT-base", "bert-base-uncased", "t5-small"])
+@pytest.mark.parametrize("name", ["gpt2", "ModernBERT-base", "whisper-tiny", "bert-base-uncased", "t5-small"])
 def test_real_files_are_packed(name):
     data = vocab_file(f"{name}/tokenizer.json").read_bytes()
     assert parse_packed(data, NativePacker())

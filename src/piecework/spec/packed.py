@@ -19,7 +19,7 @@ RIGHT_MARK = b"\xfe"
 
 
 class PackedTokens(ABC):
-    """Distinct tokens, none of them empty, whose IDs count from zero. The kernels do the searching."""
+    """Distinct tokens whose IDs count from zero. The kernels do the searching."""
 
     marked: bytes
     count: int
@@ -36,7 +36,7 @@ class PackedTokens(ABC):
 
     @abstractmethod
     def merges(self, marked: bytes) -> "PackedMerges":
-        """Raises ValueError if one needs a token that is missing."""
+        """Raises ValueError if one needs a token that is missing or empty."""
 
     @abstractmethod
     def seams(self, merges: "PackedMerges") -> list[str]:
@@ -142,7 +142,7 @@ class Packer(Protocol):
         """For each of b"-1.5,0.25": its digits over a power of ten. Raises ValueError at an exponent."""
 
     def tokens(self, marked: bytes) -> PackedTokens:
-        """Raises ValueError if one is empty or repeated."""
+        """Raises ValueError if one is repeated."""
 
 
 def packed_merges(model: MergeBpe) -> PackedMerges | None:

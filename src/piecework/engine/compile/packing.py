@@ -9,7 +9,7 @@ from piecework.engine.compile.tables import NONE, native, numbers
 from piecework.engine.compile.vocab import tokens_in
 from piecework.errors import LimitError
 from piecework.lazy import lazy
-from piecework.spec.packed import RIGHT_MARK, PackedMerges, PackedTokens
+from piecework.spec.packed import MARK, RIGHT_MARK, PackedMerges, PackedTokens
 
 
 class NativePacker:
@@ -29,8 +29,9 @@ class _NativeTokens(PackedTokens):
         self.marked, self.count = marked, len(tokens.offsets) - 1
         self._offsets = tokens.offsets
         self._strings: _native.Strings = native(tokens.strings)
-        if len(self._strings.filled()) < 4 * self.count:
-            raise ValueError("an empty token")
+        self._empties = self.count - len(self._strings.filled()) // 4
+        if self._empties > 1:
+            raise ValueError("a repeated token")
         try:
             self._words: _native.WordTable = native(tokens.words)
         except LimitError as error:
@@ -40,6 +41,8 @@ class _NativeTokens(PackedTokens):
         return self.marked[self._offsets[id] + id + 1 : self._offsets[id + 1] + id + 1].decode()
 
     def find(self, token: str) -> int | None:
+        if not token:  # which no table holds
+            return (self.marked + MARK).partition(MARK + MARK)[0].count(MARK) if self._empties else None
         id = self._words.find(token.encode("utf-8", "surrogatepass"))
         return None if id == NONE else id
 
