@@ -50,13 +50,16 @@ def read_bytes(path: StrPath) -> bytes:
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[BufferedWriter]:
-    """Open a file that takes the place of `path` only once the block has finished without an error."""
+def replacing(path: StrPath, *, durable: bool = True) -> Iterator[BufferedWriter]:
+    """Open a file that takes the place of `path` only once the block has finished without an error.
+
+    Unless it is `durable`, nothing waits for the disk, and a power cut may leave it damaged.
+    """
     folder, name = os.path.split(os.path.abspath(path))
     partial = _beside(folder, name)
     try:
         os.makedirs(folder, exist_ok=True)
-        with _durable(partial) as file:
+        with _durable(partial) if durable else open(partial, "xb") as file:
             yield file
         os.replace(partial, path)
     except OSError as error:

@@ -63,6 +63,7 @@ def load_source(found: Source, *, pattern: str | None = None, lowercase: bool | 
             pattern=pattern,
             encoding=found.encoding,
             lowercase=lowercase,
+            packer=engine.packer(),
         )
 
     # The contents' hashes do not show which settings file is which.

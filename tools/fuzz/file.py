@@ -9,6 +9,7 @@ from piecework import catalog
 from piecework.formats.detect import read_files
 from piecework.formats.source import File
 from piecework.spec import Spec
+from piecework.spec.packed import Packer
 
 
 def mutate_file(file: list[Any], mutator: Mutator, donor: list[Any] | None) -> None:
@@ -28,7 +29,7 @@ def write_files(folder: Path, files: dict[str, list[Any]]) -> None:
         (folder / name).write_bytes(written(*file))
 
 
-def spec_in(folder: Path, options: dict[str, Any]) -> Spec:
+def spec_in(folder: Path, options: dict[str, Any], packer: Packer | None = None) -> Spec:
     """As `load` reads it, without the cache."""
     files = [File(path, catalog.read_tokenizer_part(path)) for path in catalog.locate(folder).files]
-    return read_files(files, encoding=None, **{"pattern": None} | options)[0]
+    return read_files(files, encoding=None, packer=packer, **{"pattern": None} | options)[0]

@@ -53,7 +53,7 @@ class Summary(NamedTuple):
         return Summary(
             format,
             algorithm(spec),
-            len(spec.tokens_by_id()),
+            spec.id_limit(),
             fingerprint or codec.fingerprint(spec),
             roles.eos,
             pad_id,

@@ -127,7 +127,7 @@ def _open(key: str) -> Image | None:
 
 def _store(path: str, data: bytes) -> None:
     with suppress(FileAccessError, OSError):
-        with replacing(path) as file:
+        with replacing(path, durable=False) as file:
             file.write(data)
         _evict(os.path.dirname(path))
 

@@ -24,6 +24,7 @@ from piecework.formats.tokenizer_json import read_tokenizer_json
 from piecework.formats.vocab_merges import read_vocab_merges
 from piecework.formats.vocab_txt import read_vocab_txt
 from piecework.spec import Spec
+from piecework.spec.packed import Packer
 
 _CONFIG_KEYS = {
     "architectures",
@@ -55,17 +56,23 @@ class _Job(NamedTuple):
 
 
 def read_files(
-    files: list[File], *, pattern: str | None, encoding: str | None, lowercase: bool | None = None
+    files: list[File],
+    *,
+    pattern: str | None,
+    encoding: str | None,
+    lowercase: bool | None = None,
+    packer: Packer | None = None,
 ) -> tuple[Spec, str]:
     """The tokenizer that the files hold, main file first, and the name of its format.
 
-    `encoding` is the OpenAI encoding that they must be, and whose special tokens apply.
+    `encoding` is the OpenAI encoding that they must be, and whose special tokens apply. With `packer`, the
+    Spec's vocabulary and merges may be packed.
     """
     if encoding is not None:
         _check_options("tiktoken ranks", files[0].name, pattern, lowercase)
         return read_encoding(files[0], encoding, pattern=pattern), "tiktoken ranks"
     extras = [file for file in files[1:] if os.path.basename(file.name) in SETTINGS]
-    parts = [_recognise(file) for file in files if file not in extras]
+    parts = [_recognise(file, packer) for file in files if file not in extras]
     kinds = tuple(part.kind for part in parts)
     if kinds not in _READERS:
         found = " and ".join(f"{part.file.name} is a {part.kind} file" for part in parts)
@@ -90,10 +97,15 @@ def _check_options(kind: Kind, name: str, pattern: str | None, lowercase: bool |
         )
 
 
-def _recognise(file: File) -> _Part:
+def _recognise(file: File, packer: Packer | None) -> _Part:
     kind = kind_of(file.data, file.name)
     if kind not in ("tokenizer.json", "vocab.json", "tekken.json", "other JSON"):
         return _Part(kind, file, {})
+    if packer and kind == "tokenizer.json":
+        from piecework.formats.tokenizer_json.packed import parse_packed
+
+        if packed := parse_packed(file.data, packer):
+            return _Part(kind, file, packed)
     document = parse_json(file)
     if not isinstance(document, dict):
         raise Foreign("is JSON, but not an object").refusal(file.name)

@@ -3,33 +3,32 @@
 With no decoder at all, tokens are joined with spaces.
 """
 
-from dataclasses import dataclass
-
+from piecework.spec.frozen import frozen
 from piecework.spec.patterns import Pattern
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReadBytes:
     """Turns GPT-2's byte alphabet back into bytes, and fuses the tokens."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReadByteTokens:
     """Turns tokens such as `<0xE2>` back into bytes."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fuse:
     """Joins the tokens into one."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReplaceInTokens:
     pattern: Pattern
     content: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class StripTokens:
     """Removes up to `left` of a character from each token's start, and up to `right` from its end."""
 
@@ -38,7 +37,7 @@ class StripTokens:
     right: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReadMetaspace:
     """Turns the marker back into a space."""
 
@@ -47,7 +46,7 @@ class ReadMetaspace:
     """The first token's marker was put there by the tokenizer, and goes."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReadPrefixes:
     """A token with the prefix continues a word; any other follows a space."""
 
@@ -56,14 +55,14 @@ class ReadPrefixes:
     """No space goes before English punctuation and contractions."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReadSuffixes:
     """The suffix ends a word, and becomes a space except in the last token."""
 
     suffix: str = "</w>"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ctc:
     """For speech models: repeats collapse, padding goes, and the delimiter becomes a space."""
 
@@ -72,7 +71,7 @@ class Ctc:
     clean_up: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReadSentencePieces:
     """SentencePiece's own decoding: markers to spaces, byte pieces to bytes, and one U+FFFD a bad byte."""
 

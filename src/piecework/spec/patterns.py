@@ -1,13 +1,14 @@
 """Split patterns, and the well-known ones that have a native scanner."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from piecework.spec.frozen import frozen
 
 Dialect = Literal["tokenizers", "tiktoken", "literal"]
 """Whose regex engine gives a pattern its meaning; they differ on `$`, `\\w` and `{1,3}+`."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Pattern:
     source: str
     dialect: Dialect = "tokenizers"

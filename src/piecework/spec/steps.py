@@ -1,27 +1,27 @@
 """The steps before the model: normalizers rewrite text, and splitters cut it into words."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from piecework.spec.frozen import frozen
 from piecework.spec.patterns import Pattern
 
 Behavior = Literal["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
 """What becomes of the delimiters that a splitter finds."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class UnicodeForm:
     form: Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MapChars:
     """Rewrites or deletes characters one by one, by a pinned table."""
 
     table: Literal["lowercase", "strip_marks", "strip_nonspacing_marks", "bert_clean", "pad_chinese", "nmt"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Strip:
     """Removes whitespace from the ends."""
 
@@ -29,20 +29,20 @@ class Strip:
     right: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Prepend:
     """Puts `text` before each fragment that is not empty, even one that starts with it."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Replace:
     pattern: Pattern
     content: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class GraphemeCharsmap:
     """SentencePiece's table of rewrites, as tokenizers applies it.
 
@@ -54,7 +54,7 @@ class GraphemeCharsmap:
     """In base64."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SentencePieceText:
     """SentencePiece's own normalizer: the longest rule at each position, and its treatment of spaces."""
 
@@ -69,7 +69,7 @@ class SentencePieceText:
     """What a space becomes."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SpellBytes:
     """Rewrites each character as its UTF-8 bytes, spelled in GPT-2's byte alphabet. Also a splitter."""
 
@@ -79,7 +79,7 @@ Normalizer = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Split:
     """The pattern's matches are the delimiters; with `invert`, the text between them is."""
 
@@ -88,36 +88,36 @@ class Split:
     invert: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Digits:
     """Sets numbers apart: each run of numeric characters, or each one."""
 
     individual: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PrefixSpace:
     """Puts a space before each fragment that does not start with one."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SplitWhitespace:
     """Cuts at whitespace, and drops it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class WordsAndSymbols:
     """Keeps each run of word characters and each run of other visible ones. Whitespace is dropped."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Punctuation:
     """Each punctuation character, as BERT sees them, is a delimiter."""
 
     behavior: Behavior = "isolated"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Metaspace:
     """Turns spaces into a marker, puts one before a fragment that lacks it, and cuts before each."""
 
@@ -127,12 +127,12 @@ class Metaspace:
     split: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Scripts:
     """Cuts where the writing system changes."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FixedLength:
     """Cuts after every `length` characters."""
 

@@ -1,16 +1,19 @@
 """Find a pattern's matches as its reference would: in its dialect, and by Unicode 16."""
 
+from __future__ import annotations
+
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
-
-import regex
+from typing import TYPE_CHECKING
 
 from piecework import unicode
 from piecework.errors import FormatError, LimitError
 from piecework.spec.patterns import Pattern
-from piecework.stages.dialects import translate, unrolled_size
 from piecework.stages.fragment import Span
+
+if TYPE_CHECKING:
+    import regex  # slow to import, and most first loads do without it
 
 MAX_PATTERN_CHARS = 100_000
 MAX_UNROLLED = 200_000
@@ -21,6 +24,10 @@ SECONDS_PER_CHAR = 2e-5
 
 @lru_cache(maxsize=256)
 def compiled(pattern: Pattern) -> regex.Pattern[str]:
+    import regex
+
+    from piecework.stages.dialects import translate, unrolled_size
+
     if len(pattern.source) > MAX_PATTERN_CHARS:
         raise LimitError(
             f"a pattern of {len(pattern.source):,} characters is over the limit of {MAX_PATTERN_CHARS:,}; "
@@ -96,6 +103,8 @@ def _pinned_categories() -> bytes:
 
 @cache
 def _category_pattern(name: str) -> regex.Pattern[str]:
+    import regex
+
     return regex.compile(rf"\p{{{name}}}")
 
 

@@ -14,9 +14,10 @@ from fuzz.file import mutate_file, spec_in, write_files
 from fuzz.mutation import Mutator
 from fuzz.seeds.tokenizers import random_files, random_weights
 from piecework import Tokenizer
-from piecework.engine import kernel_name
+from piecework.engine import kernel_name, packer
 from piecework.engine.compile import compile_image
 from piecework.engine.image import Image
+from piecework.spec import codec
 
 
 def seed(rng: random.Random) -> Case:
@@ -37,7 +38,9 @@ def check(case: Case) -> object:
         if "text" not in case:
             return outcome(_use_weights, Path(folder))
         spec = outcome(spec_in, Path(folder), case["options"])
-    image = REFUSED if spec is REFUSED else outcome(compile_image, spec, "fuzz")
+        packed = outcome(spec_in, Path(folder), case["options"], packer())
+    assert packed is spec or codec.dumps(packed) == codec.dumps(spec)
+    image = REFUSED if spec is REFUSED else outcome(compile_image, packed, "fuzz")
     return image if image is REFUSED else _use(*both(spec, Image(image), kernel_name()), case["text"])
 
 

@@ -40,8 +40,10 @@ class _Tokens:
     def __init__(self, spec: Spec, kind: Kind) -> None:
         self.added = {token.text: token for token in spec.added}
         self._vocab, self._kind = spec.model.vocab, kind
-        self._taken = {*self._vocab.values(), *(token.id for token in spec.added)}
-        self._next_id = max(self._taken, default=-1) + 1
+        self._taken = {token.id for token in spec.added}.union(
+            self._vocab.values() if kind == "tiktoken ranks" else ()
+        )
+        self._next_id = spec.id_limit()
         # A tokenizer.json names its tokens itself. Other files have spare ones, which fine-tuning renames.
         spare = () if kind == "tokenizer.json" else spec.added
         self._placeholders = {token.id: token.text for token in spare if token.special}

@@ -4,7 +4,7 @@ Each processor in a chain rewrites a list of runs of tokens, which starts as one
 same with slots in place of tokens.
 """
 
-from collections.abc import Set
+from collections.abc import Container
 from dataclasses import replace
 
 from piecework.formats.json_fields import Fields, brief
@@ -22,7 +22,7 @@ _UNTYPED: Signatures = {
 }
 
 
-def read_post_processor(fields: Fields | None, ids: Set[int]) -> tuple[Framing, tuple[Trim, ...]]:
+def read_post_processor(fields: Fields | None, ids: Container[int]) -> tuple[Framing, tuple[Trim, ...]]:
     single, pair = ([[slot] for slot in slots] for slots in (Framing().single, Framing().pair))
     trims: list[Trim] = []
     for kind, step in flatten(fields, "processors", _UNTYPED):
@@ -34,7 +34,7 @@ def read_post_processor(fields: Fields | None, ids: Set[int]) -> tuple[Framing, 
     return Framing(*(tuple(slot for run in runs for slot in run) for runs in (single, pair))), tuple(trims)
 
 
-def _process(kind: str, fields: Fields, runs: Runs, ids: Set[int]) -> Runs:
+def _process(kind: str, fields: Fields, runs: Runs, ids: Container[int]) -> Runs:
     match kind:
         case "ByteLevel":
             return runs
@@ -50,7 +50,7 @@ def _process(kind: str, fields: Fields, runs: Runs, ids: Set[int]) -> Runs:
             raise fields.unsupported(f"the post-processor {brief(kind)}")
 
 
-def _fill_template(fields: Fields, runs: Runs, ids: Set[int]) -> Runs:
+def _fill_template(fields: Fields, runs: Runs, ids: Container[int]) -> Runs:
     if len(runs) not in (1, 2):  # tokenizers panics
         raise fields.unsupported("a template after another that adds tokens")
     filled: Runs = []
@@ -79,7 +79,7 @@ def _typed(run: list[Slot], type_id: int) -> list[Slot]:
     return [replace(slot, type_id=type_id) for slot in run]
 
 
-def _marker(fields: Fields, key: str, ids: Set[int]) -> int:
+def _marker(fields: Fields, key: str, ids: Container[int]) -> int:
     match fields.get(key, list):
         case [str(), id]:
             return _known(id, fields, ids)
@@ -87,7 +87,7 @@ def _marker(fields: Fields, key: str, ids: Set[int]) -> int:
             raise fields.error(f"has {key}={brief(other)}, which must be a token and its ID")
 
 
-def _known(id: object, fields: Fields, ids: Set[int]) -> int:
+def _known(id: object, fields: Fields, ids: Container[int]) -> int:
     if type(id) is not int or id not in ids:
         raise fields.error(f"frames the text with the ID {brief(id)}, which is not in the vocabulary")
     return id

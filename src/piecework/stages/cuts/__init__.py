@@ -16,6 +16,7 @@ from piecework.stages.cuts.added import despite_added_tokens
 from piecework.stages.cuts.normalizers import before_normalizer
 from piecework.stages.cuts.rule import CutRule
 from piecework.stages.cuts.words import word_boundaries
+from piecework.stages.sharing import shared
 
 __all__ = ["CutRule", "cut_rules", "gap_cut_rules", "treats_openings"]
 
@@ -25,6 +26,7 @@ def cut_rules(spec: Spec, parse_special: bool) -> list[CutRule]:
     return _despite_tokens(gap_cut_rules(spec, parse_special), spec, parse_special, normalized=False)
 
 
+@shared
 def gap_cut_rules(spec: Spec, parse_special: bool) -> list[CutRule]:
     """For the text between the added tokens that are matched before normalizing."""
     rules = _despite_tokens(word_boundaries(spec), spec, parse_special, normalized=True)

@@ -18,7 +18,9 @@ _MOST_RULES = 12
 
 
 def word_boundaries(spec: Spec) -> list[CutRule]:
-    rules = list(model_rules(spec.model))
+    # What a model joins in spelled bytes says nothing of the characters that they spell.
+    on_bytes = spec.splitters[-1:] == (SpellBytes(),) and _joins_anything(spec.model)
+    rules = [] if on_bytes else list(model_rules(spec.model))
     for place, step in reversed(list(enumerate(spec.splitters))):
         rules = list(islice(_before_splitter(step, rules, spec, first=place == 0), _MOST_RULES))
     return rules
