@@ -86,7 +86,7 @@ def test_every_code_point_is_in_the_right_class(pattern):
             if atom in has
             for span in spans
         )
-        has = CharSet._of_ranges(sorted(ranges)).tester()
+        has = CharSet.of_ranges(ranges).tester()
         is_same = matching.as_in_unicode_16(atom.compiled(), in_use).findall(in_use) == list(
             filter(has, in_use)
         )

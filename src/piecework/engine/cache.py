@@ -59,8 +59,9 @@ def image_of_contents(contents: list[bytes], options: tuple[object, ...], read: 
         return image
     from piecework.engine.compile import compile_image
     from piecework.garbage import collected_later
+    from piecework.stages.sharing import sharing
 
-    with collected_later():
+    with collected_later(), sharing():
         data = compile_image(*read(contents), key=key)
     _store(_path(f"{key}.tables"), data)
     return _open(key) or Image(data)  # processes share a mapped copy
@@ -126,7 +127,7 @@ def _open(key: str) -> Image | None:
 
 def _store(path: str, data: bytes) -> None:
     with suppress(FileAccessError, OSError):
-        with replacing(path) as file:
+        with replacing(path, durable=False) as file:
             file.write(data)
         _evict(os.path.dirname(path))
 

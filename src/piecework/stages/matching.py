@@ -1,16 +1,19 @@
 """Find a pattern's matches as its reference would: in its dialect, and by Unicode 16."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterator
 from functools import cache, lru_cache
-
-import regex
+from typing import TYPE_CHECKING
 
 from piecework import unicode
 from piecework.errors import FormatError, LimitError
 from piecework.spec.patterns import Pattern
-from piecework.stages.dialects import PART, PROPERTY, translate, unrolled_size
 from piecework.stages.fragment import Span
+
+if TYPE_CHECKING:
+    import regex  # slow to import, and most first loads do without it
 
 MAX_PATTERN_CHARS = 100_000
 MAX_UNROLLED = 200_000
@@ -21,6 +24,10 @@ SECONDS_PER_CHAR = 2e-5
 
 @lru_cache(maxsize=256)
 def compiled(pattern: Pattern) -> regex.Pattern[str]:
+    import regex
+
+    from piecework.stages.dialects import translate, unrolled_size
+
     if len(pattern.source) > MAX_PATTERN_CHARS:
         raise LimitError(
             f"a pattern of {len(pattern.source):,} characters is over the limit of {MAX_PATTERN_CHARS:,}; "
@@ -95,6 +102,10 @@ def as_in_unicode_16(search: regex.Pattern[str], text: str) -> regex.Pattern[str
 
 @lru_cache(maxsize=256)
 def _corrected(search: regex.Pattern[str], disputed: str) -> regex.Pattern[str]:
+    import regex
+
+    from piecework.stages.dialects import PART, PROPERTY
+
     @cache
     def corrected(part: str) -> str:
         """A property follows the category if it says the same of two members that have little else alike."""
@@ -134,6 +145,8 @@ def category_numbers() -> bytes:
 
 @cache
 def _category_pattern(name: str) -> regex.Pattern[str]:
+    import regex
+
     return regex.compile(rf"\p{{{name}}}")
 
 

@@ -6,7 +6,7 @@
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,17 +14,11 @@ from piecework import unicode
 from piecework.errors import FormatError, LimitError
 from piecework.spec.patterns import WHITESPACE, Pattern
 from piecework.spec.steps import Digits, Punctuation, Split, Splitter, SplitWhitespace
-from piecework.stages.automata.bimachine import AFTER_EMPTY, REMOVED, STARTS, Bimachine, chained, splitting
-from piecework.stages.automata.classes import Classes
-from piecework.stages.automata.nfa import FAIL, Nfa
-from piecework.stages.automata.syntax import Unsupported, atoms_in, parse
+from piecework.stages.automata.bimachine import AFTER_EMPTY, REMOVED, STARTS, Bimachine
 from piecework.stages.char_classes import char_classes
 
 __all__ = ["AFTER_EMPTY", "MOST_PATTERNS", "REMOVED", "STARTS", "Bimachine", "Group", "groups", "matcher"]
 
-MOST_ATOMS = 256
-MOST_WIDE_CLASSES = 64
-"""Of those with no ASCII member. The kernel has a byte for each."""
 MOST_PATTERNS = 16
 """Among one Spec's splitters, and likewise its normalizers, since each may take seconds to compile."""
 
@@ -60,9 +54,9 @@ def matcher(pattern: Pattern) -> Bimachine | None:
     """Marks each match as removed. None if one may be empty at a text's end, where no mark can show it."""
     if (machine := _machine((Split(pattern, "removed"),))) is None:
         return None
-    nfa = Nfa(parse(pattern))
-    lasts = {atoms & nfa.behind for atoms in machine.classes.atoms}
-    return machine if all(nfa.paths(set(), last)[nfa.start] == FAIL for last in lasts) else None
+    from piecework.stages.automata.compiler import may_match_at_the_end
+
+    return None if may_match_at_the_end(pattern, machine.classes) else machine
 
 
 def _compiled(steps: tuple[Splitter, ...]) -> Bimachine | None:
@@ -74,16 +68,11 @@ def _compiled(steps: tuple[Splitter, ...]) -> Bimachine | None:
 
 @lru_cache(maxsize=2 * MOST_PATTERNS)
 def _machine(splits: tuple[Split, ...]) -> Bimachine | None:
+    from piecework.stages.automata.compiler import compile_splits  # a first load may well do without it
+    from piecework.stages.automata.syntax import Unsupported
+
     try:
-        trees = [parse(split.pattern) for split in splits]
-        atoms = list(dict.fromkeys(atom for tree in trees for atom in atoms_in(tree)))
-        if len(atoms) > MOST_ATOMS:
-            return None
-        classes = Classes(atoms)
-        if sum(spans[0][0] >= 128 for spans in classes.ranges) > MOST_WIDE_CLASSES:
-            return None
-        each = zip(map(Nfa, trees), splits, strict=True)
-        return reduce(chained, (splitting(classes, nfa, split.behavior, split.invert) for nfa, split in each))
+        return compile_splits(splits)
     except (Unsupported, RecursionError, FormatError, LimitError):  # the stages report a bad pattern
         return None
 

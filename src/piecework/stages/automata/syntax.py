@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import string
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 import regex
 
+from piecework.spec.frozen import frozen
 from piecework.spec.patterns import Pattern
 from piecework.stages import matching
 from piecework.stages.dialects import INTERVAL, PART, PROPERTY
@@ -28,19 +28,19 @@ class Atom(NamedTuple):
         return regex.compile("(?i-f)" * self.ignores_case + self.source, regex.VERSION1)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sequence:
     items: tuple[Tree, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Choice:
     """The first option that lets the whole pattern match wins."""
 
     options: tuple[Tree, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Repeat:
     item: Tree
     least: int
@@ -48,20 +48,20 @@ class Repeat:
     lazy: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Atomic:
     """Keeps the first way in which its item matches, whatever follows."""
 
     item: Tree
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ahead:
     item: Tree
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Behind:
     item: Atom
     negated: bool = False

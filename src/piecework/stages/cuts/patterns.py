@@ -35,7 +35,9 @@ def before_replacement(machine: Bimachine, content: str, rule: CutRule) -> Itera
     """`machine` marks the matches that `content` replaces. What comes before a cut is no part of one."""
     replaced = REMOVED | AFTER_EMPTY
     if content and content[0] in rule.after:
-        for found in _rules(machine, lambda before, after: not before & REMOVED and bool(after & replaced), 1):
+        for found in _rules(
+            machine, lambda before, after: not before & REMOVED and bool(after & replaced), 1
+        ):
             yield _both(CutRule(rule.before, EVERY), found)
     for found in _rules(machine, lambda before, after: not (before & REMOVED or after & replaced), 1):
         yield _both(rule, found)
@@ -65,7 +67,7 @@ def _rules(machine: Bimachine, allows: Allows, most: int) -> Iterator[CutRule]:
         return usual, len(firsts) * len(seconds)
 
     def members(numbers: Iterable[int]) -> CharSet:
-        return EVERY & CharSet._of_ranges(sorted(span for each in numbers for span in classes.ranges[each]))
+        return EVERY & CharSet.of_ranges(span for each in numbers for span in classes.ranges[each])
 
     for place in range(most if options else 0):
         firsts, seconds = best = max(options, key=gain)

@@ -10,6 +10,7 @@ from collections.abc import Set
 
 from piecework.spec import Spec
 from piecework.spec.models import Unigram, byte_token
+from piecework.spec.packed import characters_of
 from piecework.stages.cuts.rule import CutRule
 from piecework.stages.tokens import visible
 from piecework.unicode.sets import EVERY, CharSet
@@ -35,7 +36,7 @@ def carries_sum(spec: Spec) -> bool:
 def sum_rules(model: Unigram, special: Set[int]) -> list[CutRule]:
     """A token stands on one side, so that no run of unknown characters spans the cut either."""
     texts = visible(model.vocab, model.hidden)
-    tokens = CharSet.of(text for text, id in texts.items() if len(text) == 1 and id not in special)
+    tokens = CharSet.of(text for text, id in characters_of(texts).items() if id not in special)
     joined = "\0".join(texts)
 
     def before(chars: str) -> CutRule:

@@ -22,7 +22,9 @@ MOST_RULES = 12
 def word_boundaries(spec: Spec) -> list[CutRule]:
     if isinstance(spec.model, Unigram) and carries_sum(spec):
         return sum_rules(spec.model, spec.special_ids())
-    rules = list(model_rules(spec.model))
+    # What a model joins in spelled bytes says nothing of the characters that they spell.
+    on_bytes = spec.splitters[-1:] == (SpellBytes(),) and _joins_anything(spec.model)
+    rules = [] if on_bytes else list(model_rules(spec.model))
     place = len(spec.splitters)
     for group in automata.groups(spec.splitters):
         place -= len(group.steps)
