@@ -14,6 +14,20 @@ struct Blocks {
   std::vector<u8> values;
 };
 
+// By code point, a byte whose bit i says whether set i holds it. A set is a bit for each code point.
+inline std::vector<u8> flags_of(std::span<const Table<u8>> sets) {
+  std::vector<u8> flags(kCodePoints);
+  for (size_t place = 0; place < sets.size(); ++place) {
+    require(place < 8 && sets[place].size() == kCodePoints / 8, "bad set");
+    for (size_t at = 0; at < kCodePoints / 8; ++at) {
+      const u64 own_bits = sets[place][at] * u64{0x0101010101010101} & 0x8040201008040201;
+      const u64 ones = (own_bits + 0x7F7F7F7F7F7F7F7F) >> 7 & 0x0101010101010101;
+      store(&flags[8 * at], load<u64>(&flags[8 * at]) | ones << place);
+    }
+  }
+  return flags;
+}
+
 // `values` is by code point, in whole blocks of 64 values of `width` bytes. Its last block also stands for
 // all later ones.
 inline Blocks distinct_blocks(Bytes values, size_t width) {

@@ -130,6 +130,8 @@ void bind_tables(nb::module_& module) {
 
   module.def("build_char_table",
              [](Table<u8> values, size_t width) { return tuple_of(distinct_blocks(values, width)); });
+  module.def("build_flag_table",
+             [](const std::vector<Table<u8>>& sets) { return tuple_of(distinct_blocks(flags_of(sets), 1)); });
   module.def("build_pair_table", [](Table<u32> triples) {
     return tuple_of(patiently([&](auto&) { return PairTable::build(triples); }));
   });

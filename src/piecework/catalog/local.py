@@ -37,8 +37,8 @@ def read_tokenizer_part(path: str) -> bytes:
                 from piecework.formats.gguf.metadata import metadata_bytes
 
                 return metadata_bytes(file.read, path)
-            _check_size(path, os.fstat(file.fileno()).st_size)
-            return file.read()
+            _check_size(path, size := os.fstat(file.fileno()).st_size)
+            return file.read(size) + file.read()  # a size spares copying it all after the peek
     except OSError as error:
         raise _unreadable(path, error) from error
 

@@ -57,11 +57,12 @@ def image_of_contents(contents: list[bytes], options: tuple[object, ...], read: 
     ).hexdigest()
     if image := _open(key):
         return image
-    from piecework.engine.compile import compile_image
     from piecework.garbage import collected_later
     from piecework.stages.sharing import sharing
 
     with collected_later(), sharing():
+        from piecework.engine.compile import compile_image
+
         data = compile_image(*read(contents), key=key)
     _store(_path(f"{key}.tables"), data)
     return _open(key) or Image(data)  # processes share a mapped copy

@@ -12,11 +12,9 @@ from typing import Any, NamedTuple
 
 from piecework.errors import FormatError, InputError, UnsupportedError
 from piecework.formats.chat_templates import chat_of_settings
-from piecework.formats.gguf import read_gguf
 from piecework.formats.json_fields import parse_json
 from piecework.formats.kinds import MODEL_CONFIG, READABLE, SETTINGS, Foreign, Kind, kind_of
 from piecework.formats.rank_file import read_encoding, read_rank_file
-from piecework.formats.sentencepiece import read_sentencepiece
 from piecework.formats.settings import Settings, apply_settings, kimi, require_known_class
 from piecework.formats.settings.text import PATTERNS, WORD_ENDS
 from piecework.formats.source import File
@@ -51,6 +49,7 @@ class _Job(NamedTuple):
     settings: Settings
     pattern: str | None
     lowercase: bool | None
+    packer: Packer | None
 
     @property
     def file(self) -> File:
@@ -83,7 +82,7 @@ def read_files(
     settings = Settings(extras, kinds[0])
     if pattern is None:
         require_known_class(kinds[0], settings)
-    spec = _READERS[kinds](_Job(parts, settings, pattern, lowercase))
+    spec = _READERS[kinds](_Job(parts, settings, pattern, lowercase, packer))
     if extras and kinds[0] not in ("GGUF", "tekken.json"):  # their references read nothing else
         spec = apply_settings(spec, kinds[0], settings)
     if extras:
@@ -167,12 +166,27 @@ def _vocab_txt(job: _Job) -> Spec:
     )
 
 
+# These two readers take a while to import.
+
+
+def _sentencepiece(job: _Job) -> Spec:
+    from piecework.formats.sentencepiece import read_sentencepiece
+
+    return read_sentencepiece(job.file, job.packer)
+
+
+def _gguf(job: _Job) -> Spec:
+    from piecework.formats.gguf import read_gguf
+
+    return read_gguf(job.file)
+
+
 _READERS: dict[tuple[Kind, ...], Callable[[_Job], Spec]] = {
     ("tokenizer.json",): lambda job: read_tokenizer_json(job.parts[0].document, job.file.name),
     ("vocab.json", "merges.txt"): _vocab_merges,
     ("tiktoken ranks",): _ranks,
-    ("SentencePiece",): lambda job: read_sentencepiece(job.file),
+    ("SentencePiece",): _sentencepiece,
     ("vocab.txt",): _vocab_txt,
     ("tekken.json",): lambda job: read_tekken(job.parts[0].document, job.file.name),
-    ("GGUF",): lambda job: read_gguf(job.file),
+    ("GGUF",): _gguf,
 }

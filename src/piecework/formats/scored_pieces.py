@@ -3,6 +3,7 @@
 from array import array
 from base64 import b64encode
 from collections.abc import Sequence
+from itertools import compress, count
 
 from piecework.errors import FormatError
 from piecework.formats.checks import MAX_SCORE
@@ -31,8 +32,13 @@ class Pieces:
                 f"{name} has {len(texts):,} pieces, but {len(scores):,} scores and {len(types):,} types; "
                 f"{DAMAGED}"
             )
-        self.vocab = {text: id for id, text in enumerate(texts)}
-        for id, (text, score, kind) in enumerate(zip(texts, scores, types, strict=True)):
+        self.vocab = dict(zip(texts, count(), strict=False))
+        are_finite = sum(map(abs, scores)) <= MAX_SCORE
+        if not (len(self.vocab) == len(texts) and are_finite and NORMAL <= min(types) <= max(types) <= BYTE):
+            self._check_each()
+
+    def _check_each(self) -> None:
+        for id, (text, score, kind) in enumerate(zip(self.texts, self.scores, self.types, strict=True)):
             if self.vocab[text] != id:
                 raise self.error(id, f"appears again as piece {self.vocab[text]}")
             if not abs(score) <= MAX_SCORE:
@@ -41,10 +47,10 @@ class Pieces:
                 raise self.error(id, f"has the type {kind}, which must be from {NORMAL} to {BYTE}")
 
     def of_type(self, *types: int) -> tuple[int, ...]:
-        return tuple(id for id, kind in enumerate(self.types) if kind in types)
+        return tuple(compress(count(), map(set(types).__contains__, self.types)))
 
     def worst_score(self) -> float:
-        return min((self.scores[id] for id in self.of_type(NORMAL)), default=0.0)
+        return min(map(self.scores.__getitem__, self.of_type(NORMAL)), default=0.0)
 
     def error(self, id: int, rule: str) -> FormatError:
         return FormatError(f"{self.name}: piece {id} ({brief(self.texts[id])}) {rule}; {DAMAGED}")

@@ -4,6 +4,7 @@ Control pieces and the unknown piece are the special tokens. The file records no
 puts BOS first, as Llama and Mistral do, or in a model without one puts EOS last, as T5 does.
 """
 
+from dataclasses import replace
 from typing import Any
 
 from piecework.errors import FormatError, UnsupportedError
@@ -17,16 +18,22 @@ from piecework.formats.source import File
 from piecework.spec import AddedToken, Roles, Spec
 from piecework.spec.decoders import ReadSentencePieces
 from piecework.spec.models import Model, ScoreBpe, Unigram, WordLevel, byte_token
+from piecework.spec.packed import MARK, PackedVocab, Packer
 from piecework.spec.patterns import Pattern
 from piecework.spec.steps import Normalizer, Prepend, Replace, SentencePieceText
 
 _PIECE_BYTES_LIMIT = 8000
 
 
-def read_sentencepiece(file: File) -> Spec:
+def read_sentencepiece(file: File, packer: Packer | None = None) -> Spec:
     message = _parse(file)
     trainer, rules = message.trainer_spec, message.normalizer_spec
     pieces = _read_pieces(message, file.name)
+    model = _read_model(pieces, trainer)
+    if packer:
+        model = replace(
+            model, vocab=PackedVocab(packer.tokens(MARK + MARK.join(map(str.encode, pieces.texts))))
+        )
     added = [AddedToken(pieces.texts[id], id) for id in pieces.of_type(UNKNOWN, CONTROL)]
     if trainer.model_type in (proto.BPE, proto.CHAR):
         added += [
@@ -40,7 +47,7 @@ def read_sentencepiece(file: File) -> Spec:
     )
     squeezes = rules.remove_extra_whitespaces
     return Spec(
-        _read_model(pieces, trainer),
+        model,
         added=tuple(sorted(added, key=lambda token: token.id)),
         normalizers=_read_normalizers(pieces, rules, trainer.treat_whitespace_as_suffix),
         splitters=around_known_words(pieces) if trainer.model_type == proto.WORD else (),

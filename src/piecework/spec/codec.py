@@ -20,6 +20,7 @@ Chunks = list[bytes]
 _WORTH_IMPORTING = 4096
 """A list this long is written by msgspec."""
 _ESCAPES = {char.encode(): json.dumps(char)[1:-1].encode() for char in ("\\", '"', *map(chr, range(32)))}
+_UNESCAPED = bytes(range(256)).translate(None, b"".join(_ESCAPES))
 _FINGERPRINT_VERSION = b"piecework fingerprint 1\n"
 _CLASSES = {
     name: value
@@ -105,8 +106,9 @@ def _by_msgspec(items: Sequence[object]) -> bytes | None:
 
 
 def _escaped(text: bytes) -> bytes:
+    present = text.translate(None, _UNESCAPED)
     for char, escape in _ESCAPES.items():
-        text = text.replace(char, escape)
+        text = text.replace(char, escape) if char in present else text
     return text
 
 

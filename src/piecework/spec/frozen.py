@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def frozen(plain: type[T]) -> type[T]:
+    plain.__doc__ = plain.__doc__ or plain.__name__  # or else one is made up, slowly
     kind: Any = dataclass(init=False, repr=False, eq=False, slots=True)(plain)
     names = kind.__match_args__
     defaults = {each.name: each.default for each in fields(kind) if each.default is not MISSING}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -129,18 +130,8 @@ def _is_disputed(char: str) -> bool:
 
 
 def _category(char: str) -> str:
-    return _category_names()[category_numbers()[ord(char)]]
-
-
-@cache
-def _category_names() -> list[str]:
-    return ["Cn", *unicode.categories()]
-
-
-@cache
-def category_numbers() -> bytes:
-    """By code point, a number for its pinned category."""
-    return unicode.numbered((unicode.ranges(name), at) for at, name in enumerate(unicode.categories(), 1))
+    starts, names = unicode.category_runs()
+    return names[bisect_right(starts, ord(char)) - 1]
 
 
 @cache

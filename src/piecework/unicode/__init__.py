@@ -56,6 +56,15 @@ def ranges(name: str) -> Ranges:
     return tuple((int(bound[0], 16), int(bound[-1], 16) + 1) for bound in bounds)
 
 
+@cache
+def category_runs() -> tuple[list[int], list[str]]:
+    """Where each run of one category starts, and that category. Unassigned code points are "Cn"."""
+    names = {stop: "Cn" for name in categories() for _, stop in ranges(name)}
+    names |= {start: name for name in categories() for start, _ in ranges(name)}
+    starts = sorted(names)
+    return starts, list(map(names.__getitem__, starts))
+
+
 def characters(name: str) -> Iterator[str]:
     return iter(text_of(ranges(name)))
 

@@ -58,23 +58,22 @@ class CharSet:
     def __hash__(self) -> int:
         return hash(self._bits)
 
+    def bitmap(self) -> bytes:
+        """A bit for every code point, lowest first."""
+        return self._bits.to_bytes(unicode.CODE_POINTS // 8, "little")
+
     def tester(self) -> Callable[[str], bool]:
         """Much faster than `in` for many characters."""
-        data = self._bits.to_bytes(unicode.CODE_POINTS // 8, "little")
+        data = self.bitmap()
         return lambda char: bool(data[ord(char) >> 3] >> (ord(char) & 7) & 1)
 
-    def edges(self) -> list[int]:
-        """The start and the stop of each range in turn."""
+    def ranges(self) -> unicode.Ranges:
         changes = self._bits ^ self._bits << 1
         data = changes.to_bytes(changes.bit_length() // 8 + 1, "little")
         find, at = data.translate(_IS_NOT_ZERO).find, -1
         edges = []
         while (at := find(1, at + 1)) >= 0:
             edges += [8 * at + bit for bit in _BITS_OF[data[at]]]
-        return edges
-
-    def ranges(self) -> unicode.Ranges:
-        edges = self.edges()
         return tuple(zip(edges[::2], edges[1::2], strict=True))
 
 

@@ -1,12 +1,10 @@
 """Builders for the general tables in native/base."""
 
 from array import array
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from itertools import accumulate, pairwise
-from operator import itemgetter, xor
+from itertools import accumulate
+from operator import itemgetter
 from typing import Any
 
 from piecework import unicode
@@ -67,27 +65,11 @@ def class_table(classes: Iterable[tuple[unicode.Ranges, int]]) -> Part:
 
 def cuts(rules: Sequence[CutRule]) -> Part | None:
     """The kernels take four rules at most."""
-    return _cuts(tuple(rules[:4])) if rules else None
-
-
-@lru_cache(maxsize=8)  # a tokenizer's chains tend to have the same
-def _cuts(rules: tuple[CutRule, ...]) -> Part:
-    used = list(enumerate(rules))
-    flags = {1 << place: rule.before_chars for place, rule in used}
-    flags |= {16 << place: rule.after for place, rule in used}
-    return Part("Cuts", flag_table(flags))
-
-
-def flag_table(flags: Mapping[int, CharSet]) -> Part:
-    """A byte for each character: the flags of all the sets that hold it."""
-    flips = defaultdict(int, {0: 0, unicode.CODE_POINTS: 0})
-    for flag, members in flags.items():
-        for edge in members.edges():
-            flips[edge] ^= flag
-    edges = sorted(flips)
-    values = accumulate(map(flips.__getitem__, edges[:-1]), xor)
-    runs = zip(values, pairwise(edges), strict=True)
-    return byte_table(b"".join(bytes([value]) * (stop - start) for value, (start, stop) in runs))
+    if not rules:
+        return None
+    used = [*rules, *[CutRule(CharSet(), CharSet())] * 4][:4]
+    sets = [*(rule.before_chars for rule in used), *(rule.after for rule in used)]
+    return Part("Cuts", Part("CharTable8", *_native.build_flag_table([each.bitmap() for each in sets])))
 
 
 def by_char(known: Mapping[str, int], default: int) -> "array[int]":

@@ -7,15 +7,18 @@ category. So `regex` is asked about one character of each category between any t
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from itertools import chain, pairwise
+from operator import or_
 
 import regex
 
 from piecework import unicode
+from piecework.lazy import lazy
 from piecework.stages import matching
 from piecework.stages.automata.syntax import Atom, character_of
 from piecework.stages.dialects import PART, PROPERTY
+from piecework.unicode.sets import EVERY, CharSet
 
 _PLANE = 0x10000
 _CATEGORY = regex.compile(r"\\[pP](?:\{\^?)?[LMNPSZC][a-z]?\}?|\\[dD]")
@@ -27,13 +30,14 @@ class Classes:
     def __init__(self, atoms: Iterable[Atom]) -> None:
         atoms = list(dict.fromkeys(atoms))
         edges = sorted({*range(129), unicode.CODE_POINTS, *chain.from_iterable(map(_edges, atoms))})
-        categories, is_edge = matching.category_numbers(), set(edges)
+        is_edge, categories = set(edges), dict(zip(*unicode.category_runs(), strict=True))
         cells: dict[str, list[tuple[int, int]]] = {}
         """By its first character, the ranges of one category between two edges."""
-        for span in pairwise(sorted(is_edge.union(_category_edges()))):
+        category = ""
+        for span in pairwise(sorted(is_edge.union(categories))):
             if span[0] in is_edge:
-                of_category: dict[int, list[tuple[int, int]]] = {}
-            if (category := categories[span[0]]) not in of_category:
+                of_category: dict[str, list[tuple[int, int]]] = {}
+            if (category := categories.get(span[0], category)) not in of_category:
                 of_category[category] = cells[chr(span[0])] = []
             of_category[category].append(span)
 
@@ -58,6 +62,13 @@ class Classes:
     def of(self, char: str) -> int:
         number: int = self._numbers[bisect_right(self._starts, ord(char)) - 1]
         return number
+
+    def members(self, numbers: Iterable[int]) -> CharSet:
+        return EVERY & reduce(or_, map(self._sets.__getitem__, numbers), CharSet())
+
+    @lazy
+    def _sets(self) -> list[CharSet]:
+        return list(map(CharSet.of_ranges, self.ranges))
 
 
 def _joined(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
@@ -87,11 +98,6 @@ def _runs(atom: Atom, planes: int) -> list[int]:
     """Where each run of code points that the atom matches starts and stops."""
     runs = atom._replace(source=atom.source + "+").compiled().finditer(_code_points(planes))
     return [edge for run in runs for edge in run.span()]
-
-
-@cache
-def _category_edges() -> frozenset[int]:
-    return frozenset(edge for name in unicode.categories() for span in unicode.ranges(name) for edge in span)
 
 
 @cache

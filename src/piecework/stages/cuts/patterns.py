@@ -5,13 +5,13 @@ the text ended after it, and the second as if the text began with it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cache
 from itertools import combinations, product
 
 from piecework.stages.automata import AFTER_EMPTY, REMOVED, STARTS, Bimachine
 from piecework.stages.cuts.rule import CutRule
-from piecework.unicode.sets import EVERY, CharSet
+from piecework.unicode.sets import EVERY
 
 _USUAL = "e" * 16 + " " * 16 + "漢" * 4 + "я" * 4 + "E1..,\n\n。▁"
 """Only a few rules are kept: those that cut most often between characters as common as these."""
@@ -34,11 +34,12 @@ def before_automaton(machine: Bimachine, later: Sequence[CutRule], finds_words: 
 def before_replacement(machine: Bimachine, content: str, rule: CutRule) -> Iterator[CutRule]:
     """`machine` marks the matches that `content` replaces. What comes before a cut is no part of one."""
     replaced = REMOVED | AFTER_EMPTY
+
+    def starts_match(before: int, after: int) -> bool:
+        return not before & REMOVED and bool(after & replaced)
+
     if content and content[0] in rule.after:
-        for found in _rules(
-            machine, lambda before, after: not before & REMOVED and bool(after & replaced), 1
-        ):
-            yield _both(CutRule(rule.before, EVERY), found)
+        yield from (_both(CutRule(rule.before, EVERY), found) for found in _rules(machine, starts_match, 1))
     for found in _rules(machine, lambda before, after: not (before & REMOVED or after & replaced), 1):
         yield _both(rule, found)
 
@@ -66,16 +67,13 @@ def _rules(machine: Bimachine, allows: Allows, most: int) -> Iterator[CutRule]:
         )
         return usual, len(firsts) * len(seconds)
 
-    def members(numbers: Iterable[int]) -> CharSet:
-        return EVERY & CharSet.of_ranges(span for each in numbers for span in classes.ranges[each])
-
     for place in range(most if options else 0):
         firsts, seconds = best = max(options, key=gain)
         if place and not gain(best)[0]:
             return
         for pair in product(firsts, seconds):
             del wanted[pair]
-        yield CutRule(members(firsts), members(seconds))
+        yield CutRule(classes.members(firsts), classes.members(seconds))
 
 
 def _exact_pairs(machine: Bimachine, allows: Allows) -> dict[int, frozenset[int]]:

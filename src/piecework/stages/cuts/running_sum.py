@@ -12,6 +12,7 @@ from piecework.spec import Spec
 from piecework.spec.models import Unigram, byte_token
 from piecework.spec.packed import characters_of
 from piecework.stages.cuts.rule import CutRule
+from piecework.stages.sharing import shared
 from piecework.stages.tokens import visible
 from piecework.unicode.sets import EVERY, CharSet
 
@@ -20,6 +21,7 @@ MOST_IDS = 1_000_000
 _PUNCTUATION = '.,:;()[]{}"/=<>_*-'
 
 
+@shared
 def carries_sum(spec: Spec) -> bool:
     """The sum is found again from the IDs, so those that stand in for unknown text must match none."""
     model = spec.model

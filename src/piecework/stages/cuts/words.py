@@ -13,12 +13,14 @@ from piecework.stages.cuts.normalizers import CharMap
 from piecework.stages.cuts.patterns import before_automaton
 from piecework.stages.cuts.rule import CutRule
 from piecework.stages.cuts.running_sum import carries_sum, sum_rules
+from piecework.stages.sharing import shared
 from piecework.unicode.sets import EVERY, CharSet
 
 MOST_RULES = 12
 """Each is pulled back through every earlier stage, and to drop one is always safe."""
 
 
+@shared
 def word_boundaries(spec: Spec) -> list[CutRule]:
     if isinstance(spec.model, Unigram) and carries_sum(spec):
         return sum_rules(spec.model, spec.special_ids())
