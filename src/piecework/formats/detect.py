@@ -14,13 +14,10 @@ from piecework.errors import FormatError, InputError, UnsupportedError
 from piecework.formats.chat_templates import chat_of_settings
 from piecework.formats.json_fields import parse_json
 from piecework.formats.kinds import MODEL_CONFIG, READABLE, SETTINGS, Foreign, Kind, kind_of
-from piecework.formats.rank_file import read_encoding, read_rank_file
 from piecework.formats.settings import Settings, apply_settings, kimi, require_known_class
 from piecework.formats.settings.text import PATTERNS, WORD_ENDS
 from piecework.formats.source import File
-from piecework.formats.tekken import read_tekken
 from piecework.formats.tokenizer_json import read_tokenizer_json
-from piecework.formats.vocab_merges import read_vocab_merges
 from piecework.formats.vocab_txt import read_vocab_txt
 from piecework.spec import Spec
 from piecework.spec.packed import Packer
@@ -70,6 +67,8 @@ def read_files(
     Spec's vocabulary and merges may be packed.
     """
     if encoding is not None:
+        from piecework.formats.rank_file import read_encoding
+
         _check_options("tiktoken ranks", files[0].name, pattern, lowercase)
         return read_encoding(files[0], encoding, pattern=pattern), "tiktoken ranks"
     extras = [file for file in files[1:] if os.path.basename(file.name) in (*SETTINGS, MODEL_CONFIG)]
@@ -129,7 +128,12 @@ def _json_kind(document: dict[str, Any], name: str) -> Kind:
     raise foreign.refusal(name)
 
 
+# Each reader is imported only for its own files, to keep a first load short.
+
+
 def _vocab_merges(job: _Job) -> Spec:
+    from piecework.formats.vocab_merges import read_vocab_merges
+
     vocab, merges = job.parts
     name, pattern = job.settings.tokenizer_class, job.pattern
     if pattern is None and name:
@@ -147,6 +151,8 @@ def _vocab_merges(job: _Job) -> Spec:
 
 
 def _ranks(job: _Job) -> Spec:
+    from piecework.formats.rank_file import read_rank_file
+
     is_kimi = job.pattern is None and kimi.is_kimi(job.settings)
     return read_rank_file(job.file, pattern="kimi" if is_kimi else job.pattern)
 
@@ -166,7 +172,10 @@ def _vocab_txt(job: _Job) -> Spec:
     )
 
 
-# These two readers take a while to import.
+def _tekken(job: _Job) -> Spec:
+    from piecework.formats.tekken import read_tekken
+
+    return read_tekken(job.parts[0].document, job.file.name)
 
 
 def _sentencepiece(job: _Job) -> Spec:
@@ -187,6 +196,6 @@ _READERS: dict[tuple[Kind, ...], Callable[[_Job], Spec]] = {
     ("tiktoken ranks",): _ranks,
     ("SentencePiece",): _sentencepiece,
     ("vocab.txt",): _vocab_txt,
-    ("tekken.json",): lambda job: read_tekken(job.parts[0].document, job.file.name),
+    ("tekken.json",): _tekken,
     ("GGUF",): _gguf,
 }

@@ -157,10 +157,11 @@ def counting(count: int, comma: bytes = b",") -> bytes:
     """The IDs of `count` packed tokens, as in b"0,1,2". Written a thousand at a time."""
     thousand = comma.join(b"#%03d" % rest for rest in range(1000))
     whole = max(count // 1000, 1)
+    between = thousand.split(b"#")
     return comma.join(
         [
             *(b"%d" % id for id in range(min(count, 1000))),
-            *(thousand.replace(b"#", b"%d" % thousands) for thousands in range(1, whole)),
+            *((b"%d" % thousands).join(between) for thousands in range(1, whole)),
             *(b"%d" % id for id in range(1000 * whole, count)),
         ]
     )

@@ -11,10 +11,11 @@ _BITS_OF = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
 class CharSet:
     """Bit `i` of one large number says whether code point `i` is a member."""
 
-    __slots__ = ("_bits",)
+    __slots__ = ("_bitmap", "_bits")
 
     def __init__(self, bits: int = 0) -> None:
         self._bits = bits
+        self._bitmap = b""
 
     @classmethod
     def named(cls, *names: str) -> "CharSet":
@@ -60,7 +61,8 @@ class CharSet:
 
     def bitmap(self) -> bytes:
         """A bit for every code point, lowest first."""
-        return self._bits.to_bytes(unicode.CODE_POINTS // 8, "little")
+        self._bitmap = self._bitmap or self._bits.to_bytes(unicode.CODE_POINTS // 8, "little")
+        return self._bitmap
 
     def tester(self) -> Callable[[str], bool]:
         """Much faster than `in` for many characters."""

@@ -31,4 +31,7 @@ def despite_added_tokens(
             if is_before(left) and is_after(right):
                 # Keep the commonest cuts: those before a space, and those before anything at all.
                 before.add(left) if right in " ▁" or rule.after == EVERY else after.add(right)
-        yield rule.without(before, after) if before else CutRule(rule.before, rule.after - CharSet.of(after))
+        if before:
+            yield rule.without(before, after)
+        else:
+            yield CutRule(rule.before, rule.after - CharSet.of(after)) if after else rule
