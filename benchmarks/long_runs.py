@@ -19,7 +19,7 @@ import piecework
 
 CHARACTERS = {"space": " ", "letter": "a", "digit": "7", "CJK": "中", "mark": "\u0301"}
 DEFAULT_VOCABS = (
-    "gpt2,cl100k_base,o200k_base,llama3,modernbert,qwen.tiktoken,mistral,bert,t5,t5-small/spiece.model"
+    "gpt2,cl100k_base,o200k_base,modernbert,deepseek-v3,qwen3.5,smollm2,gemma3,mistral,bert,t5,t5-model"
 )
 GROWTH_LIMIT = 15
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The speed and memory targets that `side_by_side.py` does not cover.
 
-    python own_targets.py threads count pieces command first-load growth copy
+    python own_targets.py threads count pieces command first-load automaton unigram growth copy
 
 Every measurement is a fresh process. Figures are medians, and the two sides of a ratio take turns.
 
@@ -11,6 +11,8 @@ Every measurement is a fresh process. Figures are medians, and the two sides of 
     command     `piecework count -t o200k_base` on a small file, as a whole process
     first-load  `load` and one `encode` with no compiled tables on disk, imports included, over tokenizers'
                 `from_file`, which gets the converted twin of a file that it does not read
+    automaton   a rank file with its pattern in brackets, so that no scanner knows it, over the file as it is
+    unigram     T5's spiece.model over its tokenizer.json
     growth      resident memory after each 200 MB of words that never repeat
     copy        this machine's rate of copying memory
 """
@@ -53,7 +55,15 @@ def measure(job: str, vocab: str, setting: Any) -> Any:
     import piecework
 
     tok = piecework.load(path_of(vocab))
+    if job == "compiled":
+        tok = piecework.load(path_of(vocab), pattern=f"(?:{tok._engine.spec.splitters[0].pattern.source})")
     tok.encode_batch(["lazy imports"])
+    if job in ("as it is", "compiled"):
+        texts = read_corpus("prose" if setting == "short" else setting, 32)
+        if setting != "short":
+            return timed(lambda: tok.encode_batch(texts))
+        lines = [line for text in texts for line in text.split("\n") if line.strip()][:100_000]
+        return timed(lambda: [len(tok.encode(line)) for line in lines])
     if job == "pieces":
         tok.pieces("lazy tables")
         texts = read_corpus("prose", 8)
@@ -98,6 +108,23 @@ def pieces(vocab: str, runs: int) -> str:
         return "tokenizers does not read this file"
     ours, theirs = medians(runs, ("pieces", vocab, None), ("offsets", vocab, None))
     return f"{8 / ours['seconds']:.1f} MB/s, ratio {theirs['seconds'] / ours['seconds']:.2f}"
+
+
+def speed_ratios(runs: int, ours: tuple[str, str], other: tuple[str, str], *settings: str) -> str:
+    pairs = {setting: medians(runs, (*ours, setting), (*other, setting)) for setting in settings}
+    return ", ".join(
+        f"{setting} {two['seconds'] / one['seconds']:.2f}" for setting, (one, two) in pairs.items()
+    )
+
+
+def automaton(vocab: str, runs: int) -> str:
+    if VOCABS[vocab][1] != "tiktoken":
+        return "only a rank file takes a pattern"
+    return speed_ratios(runs, ("compiled", vocab), ("as it is", vocab), "prose", "world", "short")
+
+
+def unigram(runs: int) -> str:
+    return speed_ratios(runs, ("as it is", "t5-model"), ("as it is", "t5"), "prose", "world")
 
 
 def json_of(vocab: str) -> Path | None:
@@ -152,8 +179,15 @@ def copy(runs: int) -> str:
     return f"{2**28 / 1e6 / seconds:,.0f} MB/s on one core"
 
 
-BY_VOCAB = {"threads": threads, "count": count, "pieces": pieces, "first-load": first_load, "growth": growth}
-ONCE = {"command": command, "copy": copy}
+BY_VOCAB = {
+    "threads": threads,
+    "count": count,
+    "pieces": pieces,
+    "first-load": first_load,
+    "growth": growth,
+    "automaton": automaton,
+}
+ONCE = {"command": command, "copy": copy, "unigram": unigram}
 
 
 def main() -> None:

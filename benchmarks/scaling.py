@@ -4,7 +4,7 @@
     python fetch_data.py
     python scaling.py --only count,train
 
-Each run is a whole process, with GPT-2's tokenizer, or toy-words for the Python stages.
+Each run is a whole process, with GPT-2's tokenizer. The Python stages get a pattern that does not compile.
 `Start` is the same command on a hundredth of the usual input; `Growth` is the ratio of the two times with
 that taken off. The exit status is 1 if a time grows fifteen times or more, or if memory grows more than the
 job needs: elevenfold where the command holds its input or its result, threefold where it holds the distinct
@@ -96,7 +96,7 @@ class Job(NamedTuple):
 JOBS = {
     "count": Job("count -t GPT2", text, 8_000_000, "a batch"),
     "count files": Job("count -t GPT2", small_files, 1_000_000, "input"),
-    "count in Python": Job("count -t toy-words", text, 200_000, "input"),
+    "count in Python": Job(r"count -t r50k_base --pattern (\s)\1|\S+|\s", text, 200_000, "input"),
     "encode": Job("encode -t GPT2", text, 5_000_000, "a batch"),
     "encode --json": Job("encode -t GPT2 --json", text, 2_000_000, "input"),
     "decode": Job("decode -t GPT2", ids, 2_000_000, "input"),
