@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from piecework.errors import UnsupportedError
-from piecework.extras import needs, remedy
+from piecework.extras import remedy, requires_extra
 
 PIP = [sys.executable, "-m", "pip", "install"]
 
@@ -77,6 +77,6 @@ def test_an_unknown_origin_means_the_source_folder(installed, origin):
     ],
 )
 def test_it_tells_missing_from_broken(error, said):
-    with pytest.raises(UnsupportedError) as caught, needs("lab", "this"):
+    with pytest.raises(UnsupportedError) as caught, requires_extra("lab", "this"):
         raise error
     assert str(caught.value) == f"this needs {said}; {remedy('lab')}"

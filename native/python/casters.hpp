@@ -64,7 +64,7 @@ void bind_tables(nb::module_& module);
 void bind_steps(nb::module_& module);
 void bind_texts(nb::module_& module);
 void bind_calls(nb::module_& module);
-void bind_short_cut(nb::module_& module);
+void bind_fast_path(nb::module_& module);
 void bind_pieces(nb::module_& module);
 void bind_training(nb::module_& module);
 

@@ -7,7 +7,7 @@ NB_MODULE(_native, module) {
   piecework::bind_steps(module);
   piecework::bind_texts(module);
   piecework::bind_calls(module);
-  piecework::bind_short_cut(module);
+  piecework::bind_fast_path(module);
   piecework::bind_pieces(module);
   piecework::bind_training(module);
 }

@@ -1,8 +1,74 @@
-"""Every failure that Piecework expects. A message gives the value, the rule and the remedy, on one line."""
+"""Every failure that Piecework expects. A message gives the value, the rule and the remedy, on one line.
+
+A remedy that names an option is data, since a Python caller, a command's user and the lab's visitor each know
+that option by another name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Remedy(NamedTuple):
+    """One thing to do, as in `Remedy("name the encoding, as in", "encoding", "cp1252")`."""
+
+    action: str
+    option: str = ""
+    """The keyword argument that ends the phrase, if any."""
+    value: str | float | bool | None = None
+
+
+Wording = Callable[[Remedy], "str | None"]
+"""A remedy that names an option, as a whole phrase. None if the reader has no such option."""
+
+
+def as_keyword(remedy: Remedy) -> str:
+    return f"{remedy.action} {remedy.option}={'' if remedy.value is None else repr(remedy.value)}"
+
+
+class Advice(str):
+    """A problem and its alternative remedies. As a string, it is worded for a Python caller."""
+
+    problem: str
+    remedies: tuple[Remedy, ...]
+
+    def __new__(cls, problem: str, *remedies: Remedy | str) -> Advice:
+        listed = tuple(Remedy(each) if isinstance(each, str) else each for each in remedies)
+        advice = super().__new__(cls, _joined(problem, listed, as_keyword))
+        advice.problem, advice.remedies = problem, listed
+        return advice
+
+    def __reduce__(self) -> tuple[type[Advice], tuple[Remedy | str, ...]]:
+        return Advice, (self.problem, *self.remedies)
+
+
+def about(subject: str, message: str) -> str:
+    """`subject`, such as a file's name, and then the message, which keeps its remedies."""
+    if isinstance(message, Advice):
+        return Advice(f"{subject}: {message.problem}", *message.remedies)
+    return f"{subject}: {message}"
+
+
+def worded(message: str, wording: Wording) -> str:
+    return _joined(message.problem, message.remedies, wording) if isinstance(message, Advice) else message
+
+
+def _joined(problem: str, remedies: tuple[Remedy, ...], wording: Wording) -> str:
+    phrases = filter(None, (wording(each) if each.option else each.action for each in remedies))
+    return "; ".join(filter(None, [problem, ", or ".join(phrases)]))
 
 
 class PieceworkError(Exception):
     """Base of every expected failure."""
+
+    def __init__(self, problem: str = "", *remedies: Remedy | str) -> None:
+        super().__init__(Advice(problem, *remedies) if remedies else problem)
+
+    @property
+    def message(self) -> str:
+        """`str(error)`, but as `Advice` if it has remedies."""
+        return self.args[0] if isinstance(self.args[0], str) else str(self)
 
 
 class FormatError(PieceworkError):

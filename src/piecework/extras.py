@@ -18,7 +18,7 @@ _PACKAGES = {"google": "protobuf", "markdown_it": "markdown-it-py"}
 
 
 @contextmanager
-def needs(extra: str, purpose: str) -> Iterator[None]:
+def requires_extra(extra: str, purpose: str) -> Iterator[None]:
     """Wrap the imports of an extra. `purpose` is the subject of the message, as in "reading a.parquet"."""
     try:
         yield

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from piecework import engine
 from piecework.engine import templates
 from piecework.engine.base import check_text, check_texts
+from piecework.engine.fast_path import fast_path
 from piecework.engine.packed import Packed
-from piecework.engine.short_cut import short_cut
 from piecework.errors import InputError, UnsupportedError
 from piecework.lazy import lazy
 
@@ -114,7 +114,7 @@ class Tokenizer:
             self._engine.stages(),
         )
 
-    @short_cut("_encode_short")
+    @fast_path("_encode_short")
     def encode(
         self, text: str, *, pair: str | None = None, add_special: bool = False, parse_special: bool = False
     ) -> list[int]:

@@ -11,10 +11,10 @@ from piecework.engine import usable_kernels
 from piecework.formats.gguf.pre_tokenizers import PRE_TOKENIZERS
 from piecework.spec.alphabet import spell
 from piecework.spec.patterns import LLAMA3, Pattern
-from piecework.spec.steps import Replace, Split
+from piecework.spec.steps import PatternSplit, Replace
 
 NATIVE = [name for name in usable_kernels() if name != "python"]
-FROM_THE_RIGHT = Split(Pattern(r"\d{1,3}(?=(?:\d{3})*+\b)"))
+FROM_THE_RIGHT = PatternSplit(Pattern(r"\d{1,3}(?=(?:\d{3})*+\b)"))
 
 
 def is_native(tok):
@@ -52,16 +52,16 @@ def test_runs_in_which_no_lane_can_guess_its_state(size):
     texts = [
         before + char * size + after for char in "7٣ " for before in ("", "a") for after in ("", "\n", "b")
     ]
-    assert check_words((FROM_THE_RIGHT, Split(LLAMA3)), texts)
+    assert check_words((FROM_THE_RIGHT, PatternSplit(LLAMA3)), texts)
 
 
 def test_a_pattern_that_makes_regex_backtrack_without_end_is_no_trouble():
-    tok = small.of_spec(tokenizer_of_words([Split(Pattern(r"(a|aa)+$|."))], ["aa"]))
+    tok = small.of_spec(tokenizer_of_words([PatternSplit(Pattern(r"(a|aa)+$|."))], ["aa"]))
     assert tok.count("a" * 100_000 + "b") == 100_001
 
 
 def test_threads_share_a_document_at_a_new_patterns_cuts():
-    steps = (FROM_THE_RIGHT, Split(Pattern(r"\p{Han}+| ?\p{Lu}?\p{Ll}+|\S"), "removed", invert=True))
+    steps = (FROM_THE_RIGHT, PatternSplit(Pattern(r"\p{Han}+| ?\p{Lu}?\p{Ll}+|\S"), "removed", invert=True))
     text = "".join(random.Random(4).choices(ITEMS, k=60_000))
     words = words_by_regex(steps, text)
     spec = tokenizer_of_words(steps, words)
@@ -79,7 +79,7 @@ def test_random_replacements_with_their_spans_and_cuts():
         source = random_source(rng, 1) + rng.choice(["", "", "|(?=[a1])", r"|(?<![^\n])(?=\S)"])
         step = Replace(Pattern(source), rng.choice(["", " ", "a", "é1"]))
         tok = small.of_spec(
-            replace(tokenizer_of_words([Split(LLAMA3)], ["aa", " a", "12"]), normalizers=(step,))
+            replace(tokenizer_of_words([PatternSplit(LLAMA3)], ["aa", " a", "12"]), normalizers=(step,))
         )
         native += is_native(tok)
         for size in (3, 20, 200):

@@ -62,7 +62,7 @@ def test_an_edit_that_keeps_size_and_date_is_noticed(folder, file):
     assert len(piecework.load(file).encode("cats ran")) == 1 < len(before.encode("cats ran"))
 
 
-def test_a_file_that_has_only_just_changed_gets_no_short_cut(folder, file, monkeypatch):
+def test_a_file_that_has_only_just_changed_gets_no_fast_path(folder, file, monkeypatch):
     monkeypatch.setattr(cache, "SETTLED_SECONDS", 3600)
     piecework.load(file)
     assert [entry.suffix for entry in folder.iterdir()] == [".tables"]

@@ -11,7 +11,7 @@ from piecework.engine import usable_kernels
 from piecework.spec import Spec, patterns
 from piecework.spec.alphabet import ALPHABET, spell
 from piecework.spec.models import RankBpe
-from piecework.spec.steps import SpellBytes, Split
+from piecework.spec.steps import PatternSplit, SpellBytes
 from piecework.stages import matching
 
 ONE_OF_EACH = [*"aAsé漢1 \n\t'./\u0301"]
@@ -54,7 +54,7 @@ def test_a_scanner_cuts_where_its_regex_does(expected, kernel):
     pattern, words = expected
     tokens = dict.fromkeys([*ALPHABET, *(spell(word.encode()) for row in words.values() for word in row)])
     vocab = {token: id for id, token in enumerate(tokens)}
-    tok = small.of_spec(Spec(RankBpe(vocab), splitters=(Split(pattern), SpellBytes())))
+    tok = small.of_spec(Spec(RankBpe(vocab), splitters=(PatternSplit(pattern), SpellBytes())))
     assert all(stage.native for stage in tok.info().stages)
     for (text, row), ids in zip(words.items(), tok.encode_batch(words).tolist(), strict=True):
         assert ids == [vocab[spell(word.encode())] for word in row], text

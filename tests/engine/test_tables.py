@@ -9,13 +9,13 @@ from support.specs import random_spec
 
 from piecework.engine import _native, kernel_name
 from piecework.engine.compile import compile_image
+from piecework.engine.components import Assembler, Component
 from piecework.engine.image import Image
-from piecework.engine.parts import Assembler, Part
 from piecework.errors import FormatError, UnsupportedError
 
 
 def parts_under(value):
-    if isinstance(value, Part):
+    if isinstance(value, Component):
         yield value
         value = value.arguments
     if isinstance(value, list):

@@ -20,7 +20,7 @@ from piecework.spec import Spec
 from piecework.spec.alphabet import ALPHABET
 from piecework.spec.models import MergeBpe
 from piecework.spec.patterns import GPT2
-from piecework.spec.steps import SpellBytes, Split
+from piecework.spec.steps import PatternSplit, SpellBytes
 
 
 @pytest.fixture
@@ -164,7 +164,7 @@ def test_a_fork_while_a_spec_is_being_built_leaves_no_lock_held(tok, monkeypatch
 
 def test_a_full_cache_never_gives_the_ids_of_a_word_that_it_has_overwritten():
     model = MergeBpe({letter: byte for byte, letter in enumerate(ALPHABET)})
-    spec = Spec(model, splitters=(Split(GPT2), SpellBytes()))
+    spec = Spec(model, splitters=(PatternSplit(GPT2), SpellBytes()))
     tok = piecework.Tokenizer(engine.from_spec(spec, "test"), "bytes by the word")
     rng = random.Random(0)
     letters = bytes(97 + byte % 26 for byte in range(256))

@@ -14,7 +14,7 @@ from piecework.formats.source import File
 from piecework.formats.split_option import split_for
 from piecework.spec import Framing, Roles, Slot
 from piecework.spec.patterns import NAMED
-from piecework.spec.steps import Split
+from piecework.spec.steps import PatternSplit
 
 
 def read(data, pattern="gpt2"):
@@ -57,7 +57,7 @@ def test_a_shared_file_is_the_base_encoding_unless_another_is_named():
 def test_a_published_file_is_known_after_an_editor_saved_it_and_may_take_another_pattern():
     saved = BOM + vocab_file("cl100k_base.tiktoken").read_bytes().replace(b"\n", b"\r\n").rstrip()
     spec = read(saved, pattern="qwen")
-    assert (spec.splitters[0], len(spec.added)) == (Split(NAMED["qwen"]), 5)
+    assert (spec.splitters[0], len(spec.added)) == (PatternSplit(NAMED["qwen"]), 5)
 
 
 def test_an_unknown_file_asks_for_a_pattern_and_gets_no_special_tokens():

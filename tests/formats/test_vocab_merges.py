@@ -10,7 +10,7 @@ from piecework.formats.source import File
 from piecework.formats.vocab_merges import read_vocab_merges
 from piecework.spec import AddedToken
 from piecework.spec.patterns import NAMED
-from piecework.spec.steps import Split
+from piecework.spec.steps import PatternSplit
 
 
 def read(vocab=VOCAB, merges=MERGES_TXT, pattern=None):
@@ -40,8 +40,8 @@ def test_only_the_well_known_markers_are_special():
 
 
 def test_the_pattern_is_that_of_gpt2_unless_another_is_given():
-    assert read().splitters[0] == Split(NAMED["gpt2"])
-    assert read(pattern="qwen").splitters[0] == Split(NAMED["qwen"])
+    assert read().splitters[0] == PatternSplit(NAMED["gpt2"])
+    assert read(pattern="qwen").splitters[0] == PatternSplit(NAMED["qwen"])
 
 
 @pytest.mark.parametrize("merge", [". Ċ", "( a", "a 1", "a Ġ", "1 .", "a '"])

@@ -7,15 +7,15 @@ from fastapi.testclient import TestClient
 
 from piecework.lab import limits
 from piecework.lab.app import create_app
-from piecework.lab.offers import Offers
-from piecework.lab.settings import Settings
+from piecework.lab.registry import Registry
+from piecework.lab.settings import LabOptions
 
 LIMITS = "/api/v1/limits"
 
 
 @pytest.fixture(scope="module")
 def client():
-    app = create_app(Settings(share=True, hosts=("Classroom.test",)))
+    app = create_app(LabOptions(share=True, hosts=("Classroom.test",)))
     return TestClient(app, base_url="http://127.0.0.1:8765", raise_server_exceptions=False)
 
 
@@ -44,7 +44,7 @@ def test_a_link_from_another_site_opens_the_page(client):
 
 
 def test_every_answer_has_the_policy(client, monkeypatch):
-    monkeypatch.setattr(Offers, "listing", lambda _: 1 / 0)
+    monkeypatch.setattr(Registry, "listing", lambda _: 1 / 0)
     answers = [client.get(path) for path in ("/", LIMITS, "/nothing", "/api/v1/tokenizers")]
     answers.append(client.get("/", headers={"Host": "other.test"}))
     assert [each.status_code for each in answers] == [200, 200, 404, 500, 403]

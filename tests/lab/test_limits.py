@@ -14,11 +14,11 @@ from fastapi.testclient import TestClient
 from piecework.analysis.lengths import measure_sizes
 from piecework.catalog.builtins import file_of
 from piecework.errors import LimitError, NotFoundError
-from piecework.lab import limits, offers, store
+from piecework.lab import limits, registry, store
 from piecework.lab.app import create_app
 from piecework.lab.routes import tradeoff
-from piecework.lab.settings import Settings
-from piecework.lab.workshop import Workshop
+from piecework.lab.settings import LabOptions
+from piecework.lab.training_queue import TrainingQueue
 from piecework.loading import from_pieces
 
 TOY = Path(file_of("toy-bpe")).read_bytes()
@@ -138,8 +138,8 @@ def test_an_absence(monkeypatch, away, left):
 @pytest.mark.parametrize(("more", "loads"), [(0, 1), (1, 2)])
 def test_tokenizers_that_stay_loaded(monkeypatch, more, loads):
     opened = []
-    monkeypatch.setattr(offers, "_open", lambda name: opened.append(name) or from_pieces([name]))
-    offered = offers.Offers(Settings())
+    monkeypatch.setattr(registry, "_open", lambda name: opened.append(name) or from_pieces([name]))
+    offered = registry.Registry(LabOptions())
     for number in [*range(limits.LOADED_TOKENIZERS + more), 0]:
         offered.get(f"acme/{number}")
     assert opened.count("acme/0") == loads
@@ -150,11 +150,11 @@ def test_tokenizers_that_stay_loaded(monkeypatch, more, loads):
     [(limits.OWN_TRAINING_RESULTS, lambda _: "ann"), (limits.HELD_TRAINING_RESULTS, str)],
 )
 def test_training_results(limit, visitor_of):
-    workshop = Workshop()
-    oldest, *rest = [(visitor_of(n), workshop.keep(visitor_of(n), n)) for n in range(limit + 1)]
-    assert [workshop.find(*run) for run in rest] == list(range(1, limit + 1))
+    training_queue = TrainingQueue()
+    oldest, *rest = [(visitor_of(n), training_queue.keep(visitor_of(n), n)) for n in range(limit + 1)]
+    assert [training_queue.find(*run) for run in rest] == list(range(1, limit + 1))
     with pytest.raises(NotFoundError):
-        workshop.find(*oldest)
+        training_queue.find(*oldest)
 
 
 @pytest.mark.parametrize(
@@ -168,9 +168,10 @@ def test_trainings_under_way(limit, visitor_of):
         return finish.wait(30)
 
     async def scenario():
-        workshop, stays = Workshop(), asyncio.Event().wait
+        training_queue, stays = TrainingQueue(), asyncio.Event().wait
         jobs = [
-            asyncio.create_task(workshop.work(visitor_of(n), str(n), task, stays)) for n in range(limit + 1)
+            asyncio.create_task(training_queue.work(visitor_of(n), str(n), task, stays))
+            for n in range(limit + 1)
         ]
         with pytest.raises(LimitError, match=f"{limit} trainings under way"):
             await jobs.pop()

@@ -4,11 +4,11 @@ from support.llm_mock import running_llm
 from piecework.course.ask_endpoint import Endpoint
 from piecework.lab import limits
 from piecework.lab.app import create_app
-from piecework.lab.settings import Settings
+from piecework.lab.settings import LabOptions
 
 
 def asker(endpoint=None):
-    client = TestClient(create_app(Settings(endpoint=endpoint)), base_url="http://127.0.0.1")
+    client = TestClient(create_app(LabOptions(endpoint=endpoint)), base_url="http://127.0.0.1")
     return lambda question, **more: client.post("/api/v1/ask", json={"question": question, **more})
 
 

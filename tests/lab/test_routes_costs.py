@@ -12,7 +12,7 @@ from piecework import catalog
 from piecework.catalog import resolve
 from piecework.lab import limits
 from piecework.lab.app import create_app
-from piecework.lab.settings import Settings
+from piecework.lab.settings import LabOptions
 
 TEXT = "Tokens are the budget. " * 20
 STARTER = piecework.load("starter")
@@ -61,7 +61,7 @@ def test_a_missing_tokenizer_gets_a_stand_in_and_an_offer(client):
 
 @pytest.mark.parametrize(("offered", "accuracy"), [("o200k_base", "exact"), ("gpt2", "estimate")])
 def test_a_shared_lab_uses_what_it_was_started_with(offered, accuracy):
-    shared = lab(Settings({offered: STARTER}, share=True))
+    shared = lab(LabOptions({offered: STARTER}, share=True))
     (bill,) = answer(shared, "/budget", text=TEXT, models=[{"name": "gpt-4o"}])["models"]
     assert (bill["accuracy"], bill["download"]) == (accuracy, None)
 

@@ -10,12 +10,12 @@ import piecework
 from piecework.analysis.next_token import next_tokens
 from piecework.catalog import toy_text
 from piecework.lab.app import create_app
-from piecework.lab.settings import Settings
+from piecework.lab.settings import LabOptions
 
 
 @pytest.fixture(scope="module")
 def post():
-    with TestClient(create_app(Settings()), base_url="http://localhost") as client:
+    with TestClient(create_app(LabOptions()), base_url="http://localhost") as client:
         yield lambda path, **body: client.post(f"/api/v1{path}", json=body)
 
 

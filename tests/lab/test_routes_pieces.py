@@ -12,7 +12,7 @@ from piecework.analysis.splits import align, split_text
 from piecework.lab import limits
 from piecework.lab.app import create_app
 from piecework.lab.routes.pieces import ConversationPieces, TextPieces
-from piecework.lab.settings import Settings
+from piecework.lab.settings import LabOptions
 
 PARTS = ["the", " cat", " ", "  ", "\n", "Zorblat", "🦩", "漢字", "é", "12345", ".", "<|endoftext|>", "שלום"]
 
@@ -25,7 +25,7 @@ def tokenizers():
 
 @pytest.fixture(scope="module")
 def client(tokenizers):
-    with TestClient(create_app(Settings(tokenizers)), base_url="http://127.0.0.1/api/v1") as opened:
+    with TestClient(create_app(LabOptions(tokenizers)), base_url="http://127.0.0.1/api/v1") as opened:
         yield opened
 
 

@@ -12,7 +12,7 @@ from piecework.catalog.builtins import BUILTINS, file_of
 from piecework.catalog.hub_client import Repository
 from piecework.lab import limits
 from piecework.lab.app import create_app
-from piecework.lab.settings import Settings
+from piecework.lab.settings import LabOptions
 
 TOY = Path(file_of("toy-bpe")).read_bytes()
 
@@ -87,7 +87,7 @@ def test_a_shared_lab_offers_only_what_it_was_started_with(tmp_path, downloads):
     for path in paths:
         path.parent.mkdir(parents=True)
         path.write_bytes(TOY)
-    client = visitor(create_app(Settings({str(path): piecework.load(path) for path in paths}, share=True)))
+    client = visitor(create_app(LabOptions({str(path): piecework.load(path) for path in paths}, share=True)))
     assert list(listed(client)) == ["local:mine", "local:mine-2", *BUILTINS]
     assert str(tmp_path) not in client.get("/tokenizers").text
     assert split(client, "local:mine-2").status_code == 200
@@ -98,7 +98,7 @@ def test_a_shared_lab_offers_only_what_it_was_started_with(tmp_path, downloads):
 
 
 def test_visitors_do_not_see_each_others_uploads():
-    app = create_app(Settings(share=True))
+    app = create_app(LabOptions(share=True))
     one, other = visitor(app), visitor(app)
     name = upload(one, "mine").json()["name"]
     assert split(one, name).json()["splits"][0]["ids"] == piecework.load("toy-bpe").encode("the cat")
@@ -121,7 +121,7 @@ def test_a_full_store_refuses_and_drops_nothing(monkeypatch, limit):
 
 def test_an_absent_visitor_makes_room(monkeypatch):
     monkeypatch.setattr(limits, "HELD_TOKENIZERS", 1)
-    app = create_app(Settings(share=True))
+    app = create_app(LabOptions(share=True))
     one, other = visitor(app), visitor(app)
     assert [upload(each, "a").status_code for each in (one, other)] == [200, 413]
     monkeypatch.setattr(limits, "IDLE_SECONDS", -1)

@@ -14,8 +14,8 @@ from piecework.errors import LimitError
 from piecework.lab import limits
 from piecework.lab.app import create_app
 from piecework.lab.routes import train as routes
-from piecework.lab.settings import Settings
-from piecework.lab.workshop import StoppedError, Workshop
+from piecework.lab.settings import LabOptions
+from piecework.lab.training_queue import StoppedError, TrainingQueue
 from piecework.training.options import ALGORITHMS
 
 TEXT = "The lowest moonbike 👋"
@@ -23,7 +23,7 @@ TEXT = "The lowest moonbike 👋"
 
 @pytest.fixture(scope="module")
 def app():
-    return create_app(Settings(share=True))
+    return create_app(LabOptions(share=True))
 
 
 @pytest.fixture
@@ -172,16 +172,17 @@ def test_a_training_stops_when_its_connection_closes(app, monkeypatch):
 
 def test_the_next_training_in_a_lane_stops_the_last_and_others_wait_or_are_refused():
     async def scenario():
-        workshop, stays = Workshop(), asyncio.Event().wait
+        training_queue, stays = TrainingQueue(), asyncio.Event().wait
         tasks = [Endless() for _ in range(limits.OWN_TRAININGS)]
         jobs = [
-            asyncio.create_task(workshop.work("ann", str(n), task, stays)) for n, task in enumerate(tasks)
+            asyncio.create_task(training_queue.work("ann", str(n), task, stays))
+            for n, task in enumerate(tasks)
         ]
         await asyncio.to_thread(tasks[0].started.wait, 30)
         assert not tasks[limits.TRAININGS_AT_ONCE].started.is_set()
         with pytest.raises(LimitError, match="trainings under way"):
-            await workshop.work("ann", "another", Endless(), stays)
-        newer = asyncio.create_task(workshop.work("ann", "0", lambda _: "done", stays))
+            await training_queue.work("ann", "another", Endless(), stays)
+        newer = asyncio.create_task(training_queue.work("ann", "0", lambda _: "done", stays))
         with pytest.raises(StoppedError):
             await jobs[0]
         assert not jobs[1].done()

@@ -7,7 +7,7 @@ import piecework
 from piecework.catalog.builtins import file_of
 from piecework.catalog.weights import TOY_FILE
 from piecework.lab.app import create_app
-from piecework.lab.settings import Settings
+from piecework.lab.settings import LabOptions
 
 
 def poster(settings=None):
@@ -75,7 +75,7 @@ def test_a_tokenizer_without_a_model_has_no_table(post):
 
 
 def test_real_weights_are_read_only_on_request_and_show_no_path(model, tmp_path):
-    post = poster(Settings(model))
+    post = poster(LabOptions(model))
     assert post("/embeddings", "local:model", id=5).json() == {"table": "real", "embedded": None}
     assert post("/embeddings/download", "local:model").status_code == 200
     reply = post("/embeddings", "local:model", id=5, real=True)
@@ -84,7 +84,7 @@ def test_real_weights_are_read_only_on_request_and_show_no_path(model, tmp_path)
 
 
 def test_a_shared_lab_has_the_toy_and_no_real_weights(model):
-    post = poster(Settings(model, share=True))
+    post = poster(LabOptions(model, share=True))
     assert post("/embeddings", "local:model", id=5, real=True).json() == {
         "table": "withheld",
         "embedded": None,

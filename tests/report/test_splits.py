@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from piecework.analysis.splits import Group, Split
+from piecework.analysis.splits import Group, Segmentation
 from piecework.report.screen import Screen
 from piecework.report.splits import draw_splits
 
@@ -15,7 +15,7 @@ def split(*texts, tokens=1):
     for text in texts:
         groups.append(Group(tuple(range(100, 100 + tokens)), text, start, start + len(text)))
         start += len(text)
-    return Split([], groups, True)
+    return Segmentation([], groups, True)
 
 
 def draw(width=80, ids=False, **splits):

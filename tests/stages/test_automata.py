@@ -10,7 +10,7 @@ from tokenizers import Regex, pre_tokenizers
 
 from piecework.spec import patterns
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Split
+from piecework.spec.steps import PatternSplit
 from piecework.stages import automata, matching
 from piecework.stages.automata.classes import Classes
 from piecework.stages.automata.syntax import atoms_in, parse
@@ -103,14 +103,14 @@ def test_every_code_point_is_in_the_right_class(pattern):
     ids=lambda source: ascii(source[:12]),
 )
 def test_what_is_beyond_the_compiler_is_left_to_regex(source):
-    assert machine_of(Split(Pattern(source))) is None
+    assert machine_of(PatternSplit(Pattern(source))) is None
 
 
 def test_a_chain_too_large_for_one_automaton_gets_several():
     steps = (
-        Split(Pattern("[ab]{9}a")),
-        Split(Pattern("(?=[ab]{0,40}c)(?:a{7})+|b")),
-        Split(Pattern("[ab]{9}bb")),
+        PatternSplit(Pattern("[ab]{9}a")),
+        PatternSplit(Pattern("(?=[ab]{0,40}c)(?:a{7})+|b")),
+        PatternSplit(Pattern("[ab]{9}bb")),
     )
     found = list(automata.groups(steps))
     assert [group.steps for group in found] == [(step,) for step in reversed(steps)]
@@ -119,7 +119,7 @@ def test_a_chain_too_large_for_one_automaton_gets_several():
 
 @pytest.mark.parametrize("name", patterns.NAMED)
 def test_a_named_pattern_drops_nothing_and_has_the_usual_cuts(name):
-    machine = machine_of(Split(patterns.NAMED[name], "removed", invert=True))
+    machine = machine_of(PatternSplit(patterns.NAMED[name], "removed", invert=True))
     assert not any(move.marks & automata.REMOVED for moves in machine.forward for move in moves.values())
     rules = list(before_automaton(machine, [], True))
     for left, right in ("a ", "я,", "漢。", "a\n", ". ", "1 "):

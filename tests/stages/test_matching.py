@@ -9,7 +9,7 @@ from tokenizers import Regex, pre_tokenizers
 
 from piecework import PieceworkError
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Split
+from piecework.spec.steps import PatternSplit
 from piecework.stages import matching
 from piecework.stages.fragment import Fragment
 from piecework.stages.split import split
@@ -52,7 +52,7 @@ SHARED = [
 
 
 def words(pattern, text):
-    return [word.text for word in split([Split(pattern, "removed", invert=True)], Fragment(text))]
+    return [word.text for word in split([PatternSplit(pattern, "removed", invert=True)], Fragment(text))]
 
 
 def texts():

@@ -6,7 +6,7 @@ from piecework.spec import Spec
 from piecework.spec.alphabet import ALPHABET, spell
 from piecework.spec.models import RankBpe
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Behavior, Digits, Punctuation, SpellBytes, Split, SplitWhitespace
+from piecework.spec.steps import Behavior, Digits, PatternSplit, Punctuation, SpellBytes, SplitWhitespace
 from piecework.stages.fragment import Fragment
 from piecework.stages.split import split
 
@@ -28,7 +28,9 @@ def random_source(rng, depth=2):
 
 def random_split(rng, dialect=None):
     pattern = Pattern(random_source(rng), dialect or rng.choice(["tokenizers", "tiktoken"]))
-    return Split(pattern, rng.choice([*get_args(Behavior), "isolated", "isolated"]), rng.random() < 0.3)
+    return PatternSplit(
+        pattern, rng.choice([*get_args(Behavior), "isolated", "isolated"]), rng.random() < 0.3
+    )
 
 
 def random_chain(rng):

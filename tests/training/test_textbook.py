@@ -6,7 +6,7 @@ from piecework import catalog
 from piecework.engine import kernel
 from piecework.errors import InputError, UnsupportedError
 from piecework.training import textbook
-from piecework.training.ladder import Ladder
+from piecework.training.sweep import SizeSweep
 
 CORPUS = catalog.toy_text() + " naïve 👋 👋 שלום שלום <UNK> <UNK> [UNK] ## a##b \ud800 \uffff"
 
@@ -21,30 +21,30 @@ def lose_kernels(monkeypatch):
     ("algorithm", "size"), [("bpe", 400), ("char-bpe", 200), ("wordpiece", 200), ("word", 90), ("word", 900)]
 )
 def test_it_learns_what_the_kernels_do(algorithm, size, lose_kernels):
-    expected = Ladder(CORPUS, algorithm, size, rivals=3)
+    expected = SizeSweep(CORPUS, algorithm, size, rivals=3)
     lose_kernels()
-    ladder = Ladder(CORPUS, algorithm, size, rivals=3)
-    assert ladder.top.info().kernel == "python"
-    assert (ladder.training, ladder.top.fingerprint) == (expected.training, expected.top.fingerprint)
+    sweep = SizeSweep(CORPUS, algorithm, size, rivals=3)
+    assert sweep.top.info().kernel == "python"
+    assert (sweep.training, sweep.top.fingerprint) == (expected.training, expected.top.fingerprint)
 
 
 def test_characters(lose_kernels):
-    expected = Ladder(CORPUS, "char", 500).top.fingerprint
+    expected = SizeSweep(CORPUS, "char", 500).top.fingerprint
     lose_kernels()
-    assert Ladder(CORPUS, "char", 500).top.fingerprint == expected
+    assert SizeSweep(CORPUS, "char", 500).top.fingerprint == expected
 
 
 def test_what_it_refuses(lose_kernels):
     lose_kernels()
     with pytest.raises(UnsupportedError, match=r"training Unigram needs the C\+\+ kernels"):
-        Ladder(CORPUS, "unigram", 500)
+        SizeSweep(CORPUS, "unigram", 500)
     with pytest.raises(InputError, match="only whitespace"):
-        Ladder(" \n", "word", 500)
+        SizeSweep(" \n", "word", 500)
 
 
 def test_the_limit_from_both_sides(lose_kernels):
     lose_kernels()
     run = "a" * (textbook.MOST_STEPS // 1000)
-    assert Ladder(run, "bpe", 256 + 1000).top.count(run) == 1
+    assert SizeSweep(run, "bpe", 256 + 1000).top.count(run) == 1
     with pytest.raises(UnsupportedError, match="learning over 1,000 merges from this much text needs"):
-        Ladder(run, "bpe", 256 + 1001)
+        SizeSweep(run, "bpe", 256 + 1001)

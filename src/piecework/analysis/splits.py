@@ -28,7 +28,7 @@ class Group:
 
 
 @dataclass(frozen=True, slots=True)
-class Split:
+class Segmentation:
     pieces: list[Piece]
     groups: list[Group]
     lossless: bool
@@ -41,10 +41,10 @@ Column = list[list[Group]]
 
 def split_text(
     tokenizer: Tokenizer, text: str, *, add_special: bool = False, parse_special: bool = False
-) -> Split:
+) -> Segmentation:
     pieces = tokenizer.pieces(text, add_special=add_special, parse_special=parse_special)
     decoded = tokenizer.decode_bytes(tokenizer.encode(text, parse_special=parse_special))
-    return Split(pieces, group_pieces(pieces, text), decoded == text.encode("utf-8", "surrogatepass"))
+    return Segmentation(pieces, group_pieces(pieces, text), decoded == text.encode("utf-8", "surrogatepass"))
 
 
 def group_pieces(pieces: Iterable[Piece], text: str) -> list[Group]:

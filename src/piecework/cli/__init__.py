@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             interrupts.watch()
             # numpy's BLAS would start a thread for each core, and each spins for a while.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        from piecework.cli.ending import run
+        from piecework.cli.exit_status import run
 
         return interrupts.finish(run(arguments))
     except BaseException as error:

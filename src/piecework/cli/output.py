@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
+from piecework.errors import Remedy, worded
 from piecework.files import as_utf8
 from piecework.lazy import lazy
 from piecework.report.screen import Screen
@@ -85,12 +86,21 @@ class Output:
             self.note(self._preface.pop(0))
 
 
+def as_flag(remedy: Remedy) -> str:
+    import shlex
+
+    name, value = remedy.option.replace("_", "-"), remedy.value
+    flag = f"--no-{name}" if value is False else f"--{name}"
+    given = "" if value is None or isinstance(value, bool) else f" {shlex.quote(str(value))}"
+    return f"{remedy.action} {flag}{given}"
+
+
 def _tell(kind: str, message: str) -> None:
     if sys.stderr is None:
         return
     screen = _screen_of(sys.stderr)
     try:
-        print(screen.bold(f"{kind}:"), screen.safe(message), file=sys.stderr, flush=True)
+        print(screen.bold(f"{kind}:"), screen.safe(worded(message, as_flag)), file=sys.stderr, flush=True)
     except OSError:
         _discard(sys.stderr)
 

@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from piecework.errors import PieceworkError
-from piecework.extras import needs
+from piecework.extras import requires_extra
 from piecework.version import __version__
 
 P = TypeVar("P")
@@ -39,7 +39,7 @@ class ClusterError(PieceworkError):
 def on_cluster(
     task: Callable[[P], R], parts: Iterable[P], address: str
 ) -> Generator[tuple[int, R], None, None]:
-    with needs("cluster", "running on a scheduler"):
+    with requires_extra("cluster", "running on a scheduler"):
         import distributed
         from distributed.scheduler import NoWorkerError
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import BinaryIO
 
 from piecework.errors import FormatError
-from piecework.extras import needs
+from piecework.extras import requires_extra
 
 _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b\x08)|(?P<xz>\xfd7zXZ\x00)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))"
@@ -72,7 +72,7 @@ def _streams(file: BinaryIO, kind: str, block_bytes: int) -> Iterator[bytes]:
 
 
 def _zstd(file: BinaryIO, name: str, block_bytes: int) -> Iterator[bytes]:
-    with needs("zstd", f"reading {name}"):
+    with requires_extra("zstd", f"reading {name}"):
         import zstandard
 
     decompressor = zstandard.ZstdDecompressor()

@@ -79,9 +79,9 @@ def _data(tokenizer: Tokenizer) -> dict[int, bytes]:
 @cache
 def train(text: str | None, algorithm: str, size: int) -> Tokenizer:
     """As the `trainer` component trains."""
-    from piecework.training.ladder import Ladder
+    from piecework.training.sweep import SizeSweep
 
-    return Ladder(catalog.toy_text() if text is None else text, algorithm, size).top
+    return SizeSweep(catalog.toy_text() if text is None else text, algorithm, size).top
 
 
 def merges(named: Named) -> list[list[object]]:

@@ -37,7 +37,7 @@ _MARKDOWN.inline.ruler.before("link", "expression", _rule("expression", EXPRESSI
 _MARKDOWN.inline.ruler.before("link", "term", _rule("term", _TERM))
 
 
-class Part(NamedTuple):
+class TopLevelNode(NamedTuple):
     """A paragraph, list, fence or the like, at the top level of a file."""
 
     tree: SyntaxTreeNode
@@ -53,7 +53,7 @@ class Chapter(NamedTuple):
     id: str
     title: str
     source: Source
-    parts: list[Part]
+    parts: list[TopLevelNode]
 
 
 def chapters(source: Source) -> list[Chapter]:
@@ -69,9 +69,11 @@ def chapters(source: Source) -> list[Chapter]:
                 )
             found.append(Chapter(id, title.strip(), at, []))
         elif tree.type == "fence" and tree.info.strip() not in _CODE_FENCES:
-            found[-1].parts.append(Part(tree, at.lines(1)._replace(text=tree.content), tree.info.strip()))
+            found[-1].parts.append(
+                TopLevelNode(tree, at.lines(1)._replace(text=tree.content), tree.info.strip())
+            )
         else:
-            found[-1].parts.append(Part(tree, at, ""))
+            found[-1].parts.append(TopLevelNode(tree, at, ""))
     return found
 
 
@@ -82,7 +84,7 @@ class Writer:
         self.values = values
         self._terms = terms
 
-    def part(self, part: Part) -> Prose:
+    def part(self, part: TopLevelNode) -> Prose:
         return self._nodes(part.source, [part.tree])
 
     def prose(self, source: Source, text: str) -> Prose:

@@ -18,8 +18,8 @@ class Classifier:
 
 def usable_classifiers() -> list[Classifier]: ...
 def checksum(data: _Table, /) -> int: ...
-def short_cut(method: Callable[..., Any], attribute: str, /) -> Callable[..., Any]:
-    """See engine/short_cut.py."""
+def fast_path(method: Callable[..., Any], attribute: str, /) -> Callable[..., Any]:
+    """See engine/fast_path.py."""
 
 def exchange_cache_budget(size: int, /) -> int: ...
 def cache_bytes() -> int:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
-from piecework.engine.templates import Template, fill
+from piecework.engine.templates import Rows, Template, fill
 from piecework.errors import InputError, LimitError
 from piecework.lazy import lazy
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Counts: TypeAlias = "NDArray[np.int64]"
-Rows: TypeAlias = "tuple[NDArray[np.uint32], NDArray[np.int64]]"
 
 LONGEST_UNCUT = 1 << 28
 """In characters. The kernels have the same limit."""

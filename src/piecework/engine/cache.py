@@ -57,10 +57,10 @@ def image_of_contents(contents: list[bytes], options: tuple[object, ...], read: 
     ).hexdigest()
     if image := _open(key):
         return image
-    from piecework.garbage import collected_later
+    from piecework.gc_pause import gc_paused
     from piecework.stages.sharing import sharing
 
-    with collected_later(), sharing():
+    with gc_paused(), sharing():
         from piecework.engine.compile import compile_image
 
         data = compile_image(*read(contents), key=key)

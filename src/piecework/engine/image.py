@@ -16,7 +16,7 @@ from mmap import mmap
 from typing import Any
 
 from piecework.engine import _native
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 
 _ALIGNMENT = 64
 
@@ -29,13 +29,13 @@ class Image:
             raise ValueError("damaged compiled tables")
         header_end = 16 + int.from_bytes(view[8:16], "little")
         tables = view[header_end:]
-        parts: list[Part] = []
+        parts: list[Component] = []
 
         def resolve(found: dict[str, Any]) -> object:
             if "table" in found:
                 return tables[slice(*found["table"])]
             if "kind" in found:
-                parts.append(Part(found["kind"], *found["arguments"]))
+                parts.append(Component(found["kind"], *found["arguments"]))
                 return None
             return parts[found["part"]] if "part" in found else found
 
@@ -49,7 +49,7 @@ def pack(facts: dict[str, object]) -> bytes:
     tables: list[bytes] = []
     size = 0
     stored: dict[int, tuple[bytes, list[int]]] = {}  # by checksum, which is quicker than Python's hash
-    numbers: dict[Part, int] = {}
+    numbers: dict[Component, int] = {}
     parts: list[object] = []  # each after those that it uses
 
     def refer(value: object) -> object:
@@ -61,7 +61,7 @@ def pack(facts: dict[str, object]) -> bytes:
                 tables.extend([value, bytes(-len(value) % _ALIGNMENT)])
                 size += len(value) + len(tables[-1])
             return {"table": stored[key][1]}
-        if isinstance(value, Part):
+        if isinstance(value, Component):
             if value not in numbers:
                 parts.append({"kind": value.kind, "arguments": list(map(refer, value.arguments))})
                 numbers[value] = len(parts) - 1

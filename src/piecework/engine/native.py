@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from piecework.engine import _native
-from piecework.engine.base import Counts, Engine, Rows, Summary, too_long, whole_numbers
+from piecework.engine.base import Counts, Engine, Summary, too_long, whole_numbers
+from piecework.engine.components import Assembler, unsound
 from piecework.engine.image import Image
 from piecework.engine.packed import for_kernels
-from piecework.engine.parts import Assembler, unsound
-from piecework.engine.templates import slots
+from piecework.engine.templates import Rows, slots
 from piecework.engine.threads import usable_cores
 from piecework.errors import LimitError
 from piecework.lazy import lazy

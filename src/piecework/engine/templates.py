@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
-    from piecework.batch import Batch
-    from piecework.engine.base import Rows
+    import numpy as np
+    from numpy.typing import NDArray
 
+    from piecework.batch import Batch
+
+Rows: TypeAlias = "tuple[NDArray[np.uint32], NDArray[np.int64]]"
+"""IDs end to end, and where each row starts."""
 Template = Sequence[tuple[int | None, bool, int]]
 """For each slot: its fixed ID, or else whether it takes the second text; and its type ID."""
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from piecework.errors import FormatError
 from piecework.formats.json_fields import Fields
-from piecework.formats.settings import Settings
+from piecework.formats.settings import FolderSettings
 from piecework.formats.source import File
 from piecework.spec import Chat, Spec
 
@@ -20,7 +20,7 @@ def template_text(file: File) -> str:
         ) from error
 
 
-def chat_of_settings(spec: Spec, settings: Settings) -> Chat | None:
+def chat_of_settings(spec: Spec, settings: FolderSettings) -> Chat | None:
     """chat_template.jinja takes the place of the config's templates, as in transformers."""
     file = settings.template_file
     templates = {"default": template_text(file)} if file else _listed(settings.config)

@@ -14,7 +14,7 @@ from piecework.errors import FormatError, InputError, UnsupportedError
 from piecework.formats.chat_templates import chat_of_settings
 from piecework.formats.json_fields import parse_json
 from piecework.formats.kinds import MODEL_CONFIG, READABLE, SETTINGS, Foreign, Kind, kind_of
-from piecework.formats.settings import Settings, apply_settings, kimi, require_known_class
+from piecework.formats.settings import FolderSettings, apply_settings, kimi, require_known_class
 from piecework.formats.settings.text import PATTERNS, WORD_ENDS
 from piecework.formats.source import File
 from piecework.formats.tokenizer_json import read_tokenizer_json
@@ -33,7 +33,7 @@ _CONFIG_KEYS = {
 _OPENINGS = ("<s>", "[CLS]", "<|startoftranscript|>")
 
 
-class _Part(NamedTuple):
+class _Recognised(NamedTuple):
     """A file that has been recognised, and parsed if it is JSON."""
 
     kind: Kind
@@ -42,8 +42,8 @@ class _Part(NamedTuple):
 
 
 class _Job(NamedTuple):
-    parts: list[_Part]
-    settings: Settings
+    parts: list[_Recognised]
+    settings: FolderSettings
     pattern: str | None
     lowercase: bool | None
     packer: Packer | None
@@ -78,7 +78,7 @@ def read_files(
         found = " and ".join(f"{part.file.name} is a {part.kind} file" for part in parts)
         raise FormatError(f"{found}, which is not a whole tokenizer; pass {READABLE}")
     _check_options(kinds[0], files[0].name, pattern, lowercase)
-    settings = Settings(extras, kinds[0])
+    settings = FolderSettings(extras, kinds[0])
     if pattern is None:
         require_known_class(kinds[0], settings)
     spec = _READERS[kinds](_Job(parts, settings, pattern, lowercase, packer))
@@ -101,19 +101,19 @@ def _check_options(kind: Kind, name: str, pattern: str | None, lowercase: bool |
         )
 
 
-def _recognise(file: File, packer: Packer | None) -> _Part:
+def _recognise(file: File, packer: Packer | None) -> _Recognised:
     kind = kind_of(file.data, file.name)
     if kind not in ("tokenizer.json", "vocab.json", "tekken.json", "other JSON"):
-        return _Part(kind, file, {})
+        return _Recognised(kind, file, {})
     if packer and kind == "tokenizer.json":
         from piecework.formats.tokenizer_json.packed import parse_packed
 
         if packed := parse_packed(file.data, packer):
-            return _Part(kind, file, packed)
+            return _Recognised(kind, file, packed)
     document = parse_json(file)
     if not isinstance(document, dict):
         raise Foreign("is JSON, but not an object").refusal(file.name)
-    return _Part(_json_kind(document, file.name) if kind == "other JSON" else kind, file, document)
+    return _Recognised(_json_kind(document, file.name) if kind == "other JSON" else kind, file, document)
 
 
 def _json_kind(document: dict[str, Any], name: str) -> Kind:

@@ -8,7 +8,7 @@ that a value we do not know is seen and not replaced by the default.
 from functools import cache
 from typing import Any
 
-from piecework.extras import needs
+from piecework.extras import requires_extra
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
 """A piece's `type`. GGUF numbers them alike."""
@@ -52,7 +52,7 @@ _MESSAGES: dict[str, dict[str, tuple[int, str, str | None]]] = {
 @cache
 def model_class() -> Any:
     """The class of a whole file. Its fields have SentencePiece's own names."""
-    with needs("sentencepiece", "a SentencePiece file"):
+    with requires_extra("sentencepiece", "a SentencePiece file"):
         from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
     file = descriptor_pb2.FileDescriptorProto(name="piecework.proto", package="piecework")

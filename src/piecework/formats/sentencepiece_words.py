@@ -10,14 +10,14 @@ from itertools import groupby
 from piecework.formats.scored_pieces import MARKER, Pieces
 from piecework.formats.sentencepiece_proto import NORMAL, USER_DEFINED
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Split
+from piecework.spec.steps import PatternSplit
 from piecework.stages import matching
 
 _CHARS_PER_PATTERN = matching.MAX_PATTERN_CHARS // 8
 """Of the words alone. Escapes and brackets add less than seven times as much."""
 
 
-def around_known_words(pieces: Pieces) -> tuple[Split, ...]:
+def around_known_words(pieces: Pieces) -> tuple[PatternSplit, ...]:
     texts = (pieces.texts[id] for id in pieces.of_type(NORMAL, USER_DEFINED))
     batches: list[list[str]] = []
     room = 0
@@ -26,7 +26,7 @@ def around_known_words(pieces: Pieces) -> tuple[Split, ...]:
             batches.append([])
             room = _CHARS_PER_PATTERN - len(word)
         batches[-1].append(word)
-    return tuple(Split(_any_of(batch)) for batch in batches)
+    return tuple(PatternSplit(_any_of(batch)) for batch in batches)
 
 
 def _any_of(words: list[str]) -> Pattern:

@@ -4,7 +4,7 @@ import re
 
 from piecework.errors import InputError
 from piecework.spec.patterns import NAMED, Pattern, canonical, name_of
-from piecework.spec.steps import Split
+from piecework.spec.steps import PatternSplit
 
 PATTERN_NAMES = ", ".join(NAMED)
 _ALSO_CALLED = {
@@ -17,10 +17,10 @@ _ALSO_CALLED = {
 }
 
 
-def split_for(pattern: str) -> Split:
+def split_for(pattern: str) -> PatternSplit:
     """The splitter for a well-known pattern's name, or for a regex as tiktoken reads it."""
     if pattern in NAMED:
-        return Split(NAMED[pattern])
+        return PatternSplit(NAMED[pattern])
     # As a regex, a mistyped name would match almost nothing, and so drop almost all text without a word.
     if re.fullmatch(r"\w[\w ./-]*|[\w -]*", pattern):
         # Only another spelling is suggested: a name that is merely close may split otherwise.
@@ -31,7 +31,7 @@ def split_for(pattern: str) -> Split:
     return split_by_regex(pattern)
 
 
-def split_by_regex(source: str) -> Split:
+def split_by_regex(source: str) -> PatternSplit:
     """As in tiktoken, text that the regex does not match is dropped."""
     regex = canonical(Pattern(source, "tiktoken"))
-    return Split(regex) if name_of(regex) else Split(regex, "removed", invert=True)
+    return PatternSplit(regex) if name_of(regex) else PatternSplit(regex, "removed", invert=True)

@@ -15,10 +15,10 @@ from starlette.types import ASGIApp, Scope
 from piecework.lab import routes
 from piecework.lab.errors import Failure, answer_failures
 from piecework.lab.guards import API, Guard
-from piecework.lab.offers import Offers
-from piecework.lab.settings import Settings
+from piecework.lab.registry import Registry
+from piecework.lab.settings import LabOptions
 from piecework.lab.store import Store
-from piecework.lab.workshop import Workshop
+from piecework.lab.training_queue import TrainingQueue
 from piecework.version import __version__
 
 _STATIC = Path(__file__).with_name("static")
@@ -38,7 +38,7 @@ class _Page(Mount):
         return (Match.NONE, {}) if scope["path"].startswith(API) else super().matches(scope)
 
 
-def create_app(settings: Settings | None = None) -> FastAPI:
+def create_app(settings: LabOptions | None = None) -> FastAPI:
     app = _Lab(
         title="Piecework lab",
         version=__version__,
@@ -52,9 +52,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             "5XX": {"model": Failure, "description": "A download failed, or the lab has hit a bug."},
         },
     )
-    app.state.settings = settings = settings or Settings()
-    app.state.offers, app.state.store = Offers(settings), Store(expires=settings.share)
-    app.state.workshop = Workshop()
+    app.state.settings = settings = settings or LabOptions()
+    app.state.registry, app.state.store = Registry(settings), Store(expires=settings.share)
+    app.state.training_queue = TrainingQueue()
     answer_failures(app)
     for module in pkgutil.iter_modules(routes.__path__):
         app.include_router(import_module(f"{routes.__name__}.{module.name}").router, prefix=API)

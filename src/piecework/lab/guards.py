@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from piecework.lab import limits
 from piecework.lab.errors import failure
-from piecework.lab.settings import Settings
+from piecework.lab.settings import LabOptions
 
 API = "/api/v1"
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
@@ -33,7 +33,7 @@ _HEADERS = {
 class Guard:
     """Sets `request.state.host` and `.visitor`. A lab that is not shared has one visitor, and no cookie."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: LabOptions) -> None:
         self._app = app
         self._share = settings.share
         self._hosts = {*LOOPBACK_NAMES, *map(str.lower, settings.hosts)}

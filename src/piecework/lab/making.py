@@ -18,7 +18,7 @@ class Cut(BaseModel):
     unknown: bool
 
 
-class Split(BaseModel):
+class CutText(BaseModel):
     pieces: list[Cut]
     decoded: str
     exact: bool = Field(description="Whether decoding gives the text back.")
@@ -29,13 +29,13 @@ class TokenizerFile(BaseModel):
     contents: str
 
 
-def split(tokenizer: Tokenizer, text: str, label: Callable[[str], str] = str) -> Split:
+def split(tokenizer: Tokenizer, text: str, label: Callable[[str], str] = str) -> CutText:
     """The only special token of a tokenizer made here is the unknown one."""
     limits.check("the sample", len(text), limits.SAMPLE_CHARACTERS, "characters", "shorten it")
     pieces, special = tokenizer.pieces(text), tokenizer.special_tokens.values()
     decoded = tokenizer.decode(piece.id for piece in pieces)
     cuts = [Cut(id=piece.id, label=label(piece.token), unknown=piece.id in special) for piece in pieces]
-    return Split(pieces=cuts, decoded=decoded, exact=decoded == text)
+    return CutText(pieces=cuts, decoded=decoded, exact=decoded == text)
 
 
 def file_of(tokenizer: Tokenizer) -> TokenizerFile:

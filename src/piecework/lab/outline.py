@@ -73,7 +73,7 @@ class Lines(BaseModel):
     marks: list[document.Mark]
 
 
-class Part(BaseModel):
+class ReportSection(BaseModel):
     title: str
     blocks: list[Paragraph | Terms | Grid | Bars | Lines]
 
@@ -82,7 +82,7 @@ class Outline(BaseModel):
     summary: str
     figures: list[document.KeyFigure]
     notes: list[str]
-    sections: list[Part]
+    sections: list[ReportSection]
 
 
 def outline(report: document.Report) -> Outline:
@@ -92,7 +92,7 @@ def outline(report: document.Report) -> Outline:
         figures=list(report.figures),
         notes=[_safe(for_the_page(note)) for note in report.notes],
         sections=[
-            Part(title=section.title, blocks=[_block(block) for block in section.blocks])
+            ReportSection(title=section.title, blocks=[_block(block) for block in section.blocks])
             for section in report.sections
         ],
     )

@@ -1,4 +1,4 @@
-"""`budget` for a visitor: only their shelf's tokenizers, and a stand-in wherever one is missing."""
+"""`budget` for a visitor: only their workspace's tokenizers, and a stand-in wherever one is missing."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from piecework.errors import DownloadError, InputError, NotFoundError
 from piecework.lab import limits
 from piecework.lab.errors import NeedsDownloadError
 from piecework.lab.fields import Name, Price, Window
-from piecework.lab.shelf import Shelf
+from piecework.lab.workspace import Workspace
 from piecework.tokenizer import Tokenizer
 
 _BEST_STAND_IN = "o200k_base"
@@ -34,8 +34,8 @@ class Choice(BaseModel):
 
 
 class _Loader:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, workspace: Workspace) -> None:
+        self._shelf = workspace
         self.missing: str | None = None
         """The last name that a download would have supplied."""
 
@@ -61,7 +61,7 @@ class _Loader:
 
 
 def priced(
-    shelf: Shelf, choices: Sequence[Choice], **options: Any
+    workspace: Workspace, choices: Sequence[Choice], **options: Any
 ) -> tuple[Budget, list[tuple[str | None, str | None]]]:
     """Also, for each model, its stand-in and the tokenizer that is worth downloading for it."""
     names = [choice.name for choice in choices]
@@ -71,17 +71,17 @@ def priced(
         if names.count(name) > 1:
             raise InputError(f"{name} is chosen twice; remove one")
     config = {choice.name: table for choice in choices if (table := _own_settings(choice))}
-    found = [_counter(shelf, choice, config) for choice in choices]
+    found = [_counter(workspace, choice, config) for choice in choices]
     models = [_entry(name, stand_in) for name, (stand_in, _) in zip(names, found, strict=True)]
-    return budget(models=models, config=config, loader=_Loader(shelf), offline=True, **options), found
+    return budget(models=models, config=config, loader=_Loader(workspace), offline=True, **options), found
 
 
 def _entry(name: str, stand_in: str | None) -> str:
     return f"{name}={stand_in}" if stand_in else name
 
 
-def _counter(shelf: Shelf, choice: Choice, config: Config) -> tuple[str | None, str | None]:
-    loader = _Loader(shelf)
+def _counter(workspace: Workspace, choice: Choice, config: Config) -> tuple[str | None, str | None]:
+    loader = _Loader(workspace)
     (model,) = resolve_models([_entry(choice.name, choice.stand_in)], config=config, loader=loader)
     wanted = loader.missing
     return (choice.stand_in, None) if model.tokenizer else (loader.stand_in(), wanted or loader.missing)

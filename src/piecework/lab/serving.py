@@ -13,7 +13,7 @@ import uvicorn
 
 from piecework.errors import InputError
 from piecework.lab.app import create_app
-from piecework.lab.settings import Settings
+from piecework.lab.settings import LabOptions
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8765
@@ -50,7 +50,7 @@ def own_hosts() -> tuple[str, ...]:
     return (*addresses, socket.gethostname())
 
 
-def serve(settings: Settings, listener: socket.socket, ready: Callable[[], None]) -> None:
+def serve(settings: LabOptions, listener: socket.socket, ready: Callable[[], None]) -> None:
     """Returns after Ctrl-C. `ready` is called once requests are answered."""
 
     class Server(uvicorn.Server):
@@ -59,7 +59,7 @@ def serve(settings: Settings, listener: socket.socket, ready: Callable[[], None]
             ready()
 
     app = create_app(settings)
-    app.state.offers.warm()
+    app.state.registry.warm()
     gc.freeze()  # or each full collection would walk those vocabularies, while every visitor waits
     config = uvicorn.Config(
         app,

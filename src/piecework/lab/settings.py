@@ -10,7 +10,7 @@ from piecework.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class LabOptions:
     tokenizers: Mapping[str, Tokenizer] = field(default_factory=dict)
     """Those named at start, by what they were loaded from."""
     share: bool = False

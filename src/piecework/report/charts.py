@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
-from piecework.extras import needs
+from piecework.extras import requires_extra
 from piecework.report.document import Axis, BarChart, Chart, LineChart
 from piecework.report.screen import Screen
 from piecework.report.svg import INK, inline
@@ -42,7 +42,7 @@ _DRAWING = threading.Lock()
 def chart_svg(chart: Chart, *, narrow: bool = False) -> str:
     """The same chart always gives the same text. Any thread may call this. `narrow` suits a phone."""
     with _DRAWING, warnings.catch_warnings():
-        with needs("charts", "drawing charts"), _quietly():
+        with requires_extra("charts", "drawing charts"), _quietly():
             import matplotlib
             from matplotlib.figure import Figure
         # The browser draws the text, so matplotlib's own font need not cover it.

@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeVar
 
 from rich.cells import chop_cells
 
-from piecework.analysis.splits import Group, Split, align
+from piecework.analysis.splits import Group, Segmentation, align
 from piecework.engine.packed import utf8_length
 from piecework.report.screen import Screen, width_of
 from piecework.report.table import plural, table
@@ -44,7 +44,7 @@ _Block = list[list[_Cell]]
 """The cells that each tokenizer has in one column."""
 
 
-def draw_splits(screen: Screen, splits: Mapping[str, Split], *, ids: bool = False) -> Iterator[str]:
+def draw_splits(screen: Screen, splits: Mapping[str, Segmentation], *, ids: bool = False) -> Iterator[str]:
     names = _margins(screen, splits)
     room = max(screen.width - width_of(names[0]) - 1, _MIN_ROOM)
     for number, blocks in enumerate(_fill(_blocks(screen, splits, ids, room), _block_width, room)):
@@ -58,7 +58,7 @@ def draw_splits(screen: Screen, splits: Mapping[str, Split], *, ids: bool = Fals
                 yield (" " * width_of(name) + screen.dim(numbers)).rstrip(" ")
 
 
-def draw_counters(screen: Screen, text: str, splits: Mapping[str, Split]) -> Iterator[str]:
+def draw_counters(screen: Screen, text: str, splits: Mapping[str, Segmentation]) -> Iterator[str]:
     size = f"{plural(len(text), 'character')}, {plural(utf8_length(text), 'byte')}"
     rows = []
     for name, split in zip(short_names(splits), splits.values(), strict=True):
@@ -71,7 +71,7 @@ def draw_counters(screen: Screen, text: str, splits: Mapping[str, Split]) -> Ite
     yield screen.dim(size + legend)
 
 
-def _margins(screen: Screen, splits: Mapping[str, Split]) -> list[str]:
+def _margins(screen: Screen, splits: Mapping[str, Segmentation]) -> list[str]:
     """What starts each row: the names at one width, up to a third of the screen. A lone split has none."""
     if len(splits) == 1:
         return [""]
@@ -80,7 +80,9 @@ def _margins(screen: Screen, splits: Mapping[str, Split]) -> list[str]:
     return [name + " " * (width - width_of(name)) + _GAP for name in names]
 
 
-def _blocks(screen: Screen, splits: Mapping[str, Split], ids: bool, room: int) -> Iterator[_Block | None]:
+def _blocks(
+    screen: Screen, splits: Mapping[str, Segmentation], ids: bool, room: int
+) -> Iterator[_Block | None]:
     """The columns, each cut down to `room`, with None where a line must end."""
     numbers = [count() for _ in splits]
     for column in align([split.groups for split in splits.values()]):

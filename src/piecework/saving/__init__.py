@@ -11,7 +11,7 @@ from piecework.formats.detect import read_files
 from piecework.formats.kinds import CHAT_TEMPLATE
 from piecework.formats.source import File
 from piecework.formats.writers.draft import Draft
-from piecework.garbage import collected_later
+from piecework.gc_pause import gc_paused
 from piecework.saving.compare import differences
 from piecework.saving.results import ConversionError, Difference, Saved
 from piecework.saving.targets import FORMATS, Target, target_of
@@ -21,7 +21,7 @@ from piecework.stages import describe
 __all__ = ["ConversionError", "Difference", "Saved", "save"]
 
 
-@collected_later()
+@gc_paused()
 def save(source: Engine, path: StrPath, format: str | None, force: bool) -> Saved:
     target = target_of(path, format)
     target.check(force)

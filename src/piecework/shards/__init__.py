@@ -11,7 +11,7 @@ from piecework.errors import InputError
 from piecework.files import StrPath
 from piecework.shards.jobs import find_inputs
 from piecework.shards.reading import Shard, Shards, Split, open_shards
-from piecework.shards.recipes import SHARD_SIZE, Settings
+from piecework.shards.recipes import SHARD_SIZE, ShardOptions
 from piecework.shards.run import Progress, Run
 from piecework.tokenizer import Tokenizer
 
@@ -49,7 +49,7 @@ def tokenize(
     if not isinstance(tokenizer, Tokenizer):
         raise InputError(f"tokenizer is a {type(tokenizer).__name__}, but must be loaded; use piecework.load")
     reading = ReadOptions(field=field, split_on=split_on, raw=raw, encoding=encoding, skip_bad=skip_bad)
-    settings = Settings(
+    settings = ShardOptions(
         format=format,
         dtype=dtype,
         eod=eod,

@@ -20,7 +20,7 @@ SHARD_SIZE = 256_000_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Settings:
+class ShardOptions:
     format: str
     dtype: str | None
     eod: str | int
@@ -40,7 +40,9 @@ class Settings:
                 raise InputError(f"{name}={value!r} must be a whole number from 1 up; leave it out")
 
 
-def make(tokenizer: Tokenizer, inputs: Sequence[Input], reading: ReadOptions, settings: Settings) -> Recipe:
+def make(
+    tokenizer: Tokenizer, inputs: Sequence[Input], reading: ReadOptions, settings: ShardOptions
+) -> Recipe:
     options = {
         "val_fraction": float(settings.val_fraction),
         "shard_size": int(settings.shard_size),

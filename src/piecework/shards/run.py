@@ -34,7 +34,7 @@ class Run:
     inputs: Sequence[Input]
     folder: str
     reading: ReadOptions
-    settings: recipes.Settings
+    settings: recipes.ShardOptions
     account: Account = field(default_factory=Account)
     remarks: list[str] = field(default_factory=list)
 

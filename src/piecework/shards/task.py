@@ -25,7 +25,7 @@ from piecework.shards.cutting import Cutter, Rules
 from piecework.shards.jobs import Job
 from piecework.shards.journal import Journal, Receipt, is_complete, writing_to
 from piecework.shards.manifest import StoredShard
-from piecework.shards.recipes import Settings
+from piecework.shards.recipes import ShardOptions
 from piecework.tokenizer import Tokenizer
 
 _LEAST_CHARACTERS = 1 << 18
@@ -41,7 +41,7 @@ class Report:
 @dataclass(frozen=True, slots=True)
 class Task:
     tokenizer: Tokenizer
-    settings: Settings
+    settings: ShardOptions
     rules: Rules
     journal: Journal
     folder: str

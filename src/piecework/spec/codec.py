@@ -28,6 +28,8 @@ _CLASSES = {
     for name, value in vars(module).items()
     if isinstance(value, type) and is_dataclass(value)
 }
+_CLASSES["Split"] = _CLASSES.pop("PatternSplit")  # as fingerprints spell it
+_NAMES = {kind: name for name, kind in _CLASSES.items()}
 _DEFAULTS: dict[type, list[tuple[str, object]]] = {
     kind: [(field.name, field.default) for field in fields(kind)] for kind in _CLASSES.values()
 }
@@ -113,7 +115,7 @@ def _escaped(text: bytes) -> bytes:
 
 
 def _described(part: object) -> dict[str, object]:
-    described: dict[str, object] = {"type": type(part).__name__}
+    described: dict[str, object] = {"type": _NAMES[type(part)]}
     for name, default in _DEFAULTS[type(part)]:
         if (held := getattr(part, name)) != default:
             described[name] = held

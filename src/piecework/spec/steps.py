@@ -80,7 +80,7 @@ Normalizer = (
 
 
 @frozen
-class Split:
+class PatternSplit:
     """The pattern's matches are the delimiters; with `invert`, the text between them is."""
 
     pattern: Pattern
@@ -140,7 +140,7 @@ class FixedLength:
 
 
 Splitter = (
-    Split
+    PatternSplit
     | Digits
     | PrefixSpace
     | SpellBytes

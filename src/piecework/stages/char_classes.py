@@ -6,8 +6,8 @@ from piecework.spec import patterns
 from piecework.spec.steps import (
     Behavior,
     Digits,
+    PatternSplit,
     Punctuation,
-    Split,
     Splitter,
     SplitWhitespace,
     WordsAndSymbols,
@@ -45,9 +45,11 @@ def char_classes(step: Splitter) -> dict[CharClass, CharSet] | None:
             return {_OF_BEHAVIOR[behavior]: CharSet.named("punctuation")}
         case Digits(individual):
             return {CharClass.ISOLATED if individual else CharClass.TOGETHER: CharSet.named("numeric")}
-        case Split(pattern, behavior, False) if pattern.dialect == "literal" and len(pattern.source) == 1:
+        case PatternSplit(pattern, behavior, False) if (
+            pattern.dialect == "literal" and len(pattern.source) == 1
+        ):
             return {_OF_BEHAVIOR[behavior]: CharSet.of(pattern.source)}
-        case Split(patterns.WHITESPACE, behavior, False):
+        case PatternSplit(patterns.WHITESPACE, behavior, False):
             return {_OF_BEHAVIOR[behavior]: CharSet.named("whitespace")}
         case _:
             return None

@@ -107,7 +107,7 @@ def _normalizer(found: Normalizer) -> str:
 
 def _splitter(found: Splitter) -> str:
     match found:
-        case steps.Split(pattern, behavior, invert):
+        case steps.PatternSplit(pattern, behavior, invert):
             return _pattern(pattern) + _manner("gaps" if invert else "matches", behavior)
         case steps.Digits(individual):
             return "each digit apart" if individual else "numbers apart"

@@ -12,11 +12,11 @@ from piecework.spec.steps import (
     Digits,
     FixedLength,
     Metaspace,
+    PatternSplit,
     PrefixSpace,
     Punctuation,
     Scripts,
     SpellBytes,
-    Split,
     Splitter,
     SplitWhitespace,
     WordsAndSymbols,
@@ -45,7 +45,7 @@ def _apply(step: Splitter, fragment: Fragment) -> Iterable[Fragment]:
             return [spell_bytes(fragment)]
         case PrefixSpace():
             return [fragment if text.startswith(" ") else fragment.edited([(0, 0, " ")])]
-        case Split(pattern, behavior, invert):
+        case PatternSplit(pattern, behavior, invert):
             return _cut(fragment, matching.find(pattern, text), behavior, invert)
         case Digits(individual):
             return _cut(fragment, _members("numeric", text), "isolated" if individual else "contiguous")

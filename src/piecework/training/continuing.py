@@ -14,7 +14,7 @@ from piecework.results import Merge
 from piecework.spec import Spec
 from piecework.spec.models import MergeBpe, RankBpe, ScoreBpe
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Metaspace, PrefixSpace, SentencePieceText, SpellBytes, Split, Splitter
+from piecework.spec.steps import Metaspace, PatternSplit, PrefixSpace, SentencePieceText, SpellBytes, Splitter
 from piecework.stages.added import Finder, Found
 from piecework.stages.fragment import Fragment
 from piecework.stages.pipeline import Pipeline
@@ -104,7 +104,7 @@ class Continuation:
             for step in self._spec.normalizers
         )
         marker = Pattern(found[1] if found else SPACE_MARKER, "literal")
-        return Split(marker, "merged_with_previous" if trails else "merged_with_next")
+        return PatternSplit(marker, "merged_with_previous" if trails else "merged_with_next")
 
     def _missing_characters(self, words: Words, min_frequency: int) -> list[tuple[str, float]]:
         """Each with the tokens that it would save, most first. Without byte fallback, each saves text."""

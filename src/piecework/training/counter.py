@@ -8,8 +8,8 @@ from piecework.engine import _native, kernel_name
 from piecework.engine.base import too_long
 from piecework.engine.compile.chains import word_steps
 from piecework.engine.compile.splitters import uncached
+from piecework.engine.components import CLASSIFIER, Assembler
 from piecework.engine.packed import for_kernels
-from piecework.engine.parts import CLASSIFIER, Assembler
 from piecework.errors import LimitError
 from piecework.spec import Spec
 from piecework.stages.added import Found

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from piecework.errors import UnsupportedError
-from piecework.garbage import collected_later
+from piecework.gc_pause import gc_paused
 from piecework.results import Merge, Pair
 from piecework.spec.models import Model
 from piecework.training.counting import Words
@@ -49,7 +49,7 @@ def learn_merges(
     def weighed(count: int) -> float:
         return count if scale == 1 else count / scale
 
-    with collected_later():
+    with gc_paused():
         rows = _native.training.learn_merges([assembler().build(part)], words.list, rules, report)
         for rank, ((left, right, count), *others) in enumerate(rows):
             pairs = tuple([Pair(spelled[a], spelled[b], weighed(times)) for a, b, times in others])

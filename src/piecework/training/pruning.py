@@ -15,7 +15,7 @@ from piecework.errors import InputError
 from piecework.files import StrPath, write_files
 from piecework.spec.renumber import renumbered
 from piecework.tokenizer import Tokenizer
-from piecework.training.needs import Needs
+from piecework.training.dependencies import TokenDependencies
 from piecework.training.options import thread_count, whole
 from piecework.training.run import TrainingWarning
 from piecework.training.sources import Progress, Reading, Text
@@ -88,7 +88,7 @@ def prune(
 
     text.progress("pruning", None)
     # A weight below 1 must not remove a token that the default promises to keep.
-    kept = _kept(Needs(spec), used, least if least > 1 else 0, most)
+    kept = _kept(TokenDependencies(spec), used, least if least > 1 else 0, most)
     old_ids = tuple(sorted(kept))
     text.progress("compiling", None)
     runner = engine.from_spec(renumbered(spec, {old: new for new, old in enumerate(old_ids)}), "pruned")
@@ -112,9 +112,9 @@ def prune(
     )
 
 
-def _kept(needs: Needs, used: Mapping[int, float], least: int, most: int) -> set[int]:
+def _kept(dependencies: TokenDependencies, used: Mapping[int, float], least: int, most: int) -> set[int]:
     """The most frequent tokens first, each with its parts, for as long as they fit."""
-    kept = needs.always(used)
+    kept = dependencies.always(used)
     if len(kept) > most:
         raise InputError(
             f"vocab_size={most} cannot hold the alphabet and the added tokens; use {len(kept)} or more"
@@ -122,6 +122,6 @@ def _kept(needs: Needs, used: Mapping[int, float], least: int, most: int) -> set
     for id in sorted(used, key=lambda id: (-used[id], id)):
         if used[id] < least or len(kept) == most:
             break
-        if len(kept) + len(more := needs.of(id) - kept) <= most:
+        if len(kept) + len(more := dependencies.of(id) - kept) <= most:
             kept |= more
     return kept

@@ -22,8 +22,8 @@ NORMALIZERS: dict[str, tuple[steps.Normalizer, ...]] = {
     "strip-accents": (steps.UnicodeForm("NFD"), steps.MapChars("strip_marks")),
 }
 SPLITS: dict[str, tuple[steps.Splitter, ...]] = {
-    **{name: (steps.Split(pattern),) for name, pattern in patterns.NAMED.items()},
-    "whitespace": (steps.Split(patterns.WHITESPACE),),
+    **{name: (steps.PatternSplit(pattern),) for name, pattern in patterns.NAMED.items()},
+    "whitespace": (steps.PatternSplit(patterns.WHITESPACE),),
     "bert": (steps.SplitWhitespace(), steps.Punctuation()),
     "words": (steps.WordsAndSymbols(),),
     "none": (),
@@ -69,7 +69,7 @@ def _split(split: str) -> tuple[steps.Splitter, ...]:
     known = patterns.canonical(Pattern(split, "tiktoken"))
     pattern = known if patterns.name_of(known) else Pattern(split)
     list(matching.find(pattern, ""))  # a bad regex is refused before the corpus is read
-    return (steps.Split(pattern),)
+    return (steps.PatternSplit(pattern),)
 
 
 def _framing(special: dict[str, int]) -> Framing:

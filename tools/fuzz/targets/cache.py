@@ -22,7 +22,7 @@ from fuzz.mutation import Mutator, edited
 from fuzz.seeds.specs import native_spec
 from piecework import Tokenizer, engine
 from piecework.engine import _native, cache
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 from piecework.spec import codec
 
 _NUMBERS = [0, 1, 2, 3, 4, 64, 255, 2**21 - 2, 2**21 - 1, 2**21, 2**32 - 1, 2**64 - 1, -1]
@@ -139,5 +139,5 @@ def _isolate(values: list[Any]) -> None:
     for at, value in enumerate(values):
         if isinstance(value, memoryview):
             values[at] = bytes(value)
-        elif isinstance(value, Part | list):
-            _isolate(value.arguments if isinstance(value, Part) else value)
+        elif isinstance(value, Component | list):
+            _isolate(value.arguments if isinstance(value, Component) else value)

@@ -13,7 +13,7 @@ from piecework.engine import usable_kernels
 from piecework.engine.compile import compile_image
 from piecework.engine.image import Image
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Replace, Split
+from piecework.spec.steps import PatternSplit, Replace
 
 _KERNELS = [name for name in usable_kernels() if name != "python"]
 _SYNTAX = [*"|()[]-+*?^$ß\\", "(?:", "(?>", "(?=", "(?!", "(?<!", "(?i)", "(?s)", "[^", "&&", "{1,3}", "ss"]
@@ -45,7 +45,7 @@ def mutate(case: Case, mutator: Mutator) -> None:
 
 
 def check(case: Case) -> object:
-    steps = [Split(Pattern(source, dialect), *rest) for source, dialect, *rest in case["splits"]]
+    steps = [PatternSplit(Pattern(source, dialect), *rest) for source, dialect, *rest in case["splits"]]
     rows = [outcome(words_by_regex, steps, text) for text in case["texts"]]
     if REFUSED in rows:
         return REFUSED

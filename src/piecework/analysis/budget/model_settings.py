@@ -32,7 +32,7 @@ Config = StrPath | Mapping[str, Mapping[str, object]]
 
 
 @dataclass(frozen=True)
-class Settings:
+class ModelSettings:
     rates: Mapping[str, Decimal] = field(default_factory=dict)
     """By the name of the field of `Rates`."""
     batch_discount: Decimal | None = None
@@ -49,7 +49,7 @@ def check_context(value: object, label: str) -> int | None:
     )
 
 
-def read_settings(config: Config) -> dict[str, Settings]:
+def read_settings(config: Config) -> dict[str, ModelSettings]:
     """Each model's settings, by its name. All are checked, whether or not they are used."""
     if not isinstance(config, Mapping):
         file = os.fspath(config)
@@ -74,7 +74,7 @@ def _read_models(file: str) -> Mapping[str, Mapping[str, object]]:
     return models
 
 
-def _settings(table: Mapping[str, object], where: str, file: str) -> Settings:
+def _settings(table: Mapping[str, object], where: str, file: str) -> ModelSettings:
     for key, value in table.items():
         if key not in _KEYS:
             near = difflib.get_close_matches(str(key), _KEYS, n=1)
@@ -90,7 +90,7 @@ def _settings(table: Mapping[str, object], where: str, file: str) -> Settings:
     tokenizer = _name(table, "tokenizer", where)
     if tokenizer and tokenizer.startswith(("./", "../")):
         tokenizer = os.path.abspath(os.path.join(os.path.dirname(file), tokenizer))
-    return Settings(
+    return ModelSettings(
         rates,
         _discount(table.get("batch_discount"), where),
         check_context(table.get("context"), f"context of {where}"),

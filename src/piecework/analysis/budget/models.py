@@ -9,7 +9,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from piecework import catalog
-from piecework.analysis.budget.model_settings import Config, Settings, check_context, read_settings, reprice
+from piecework.analysis.budget.model_settings import (
+    Config,
+    ModelSettings,
+    check_context,
+    read_settings,
+    reprice,
+)
 from piecework.analysis.budget.price_list import Listing, data_version, find_listing, nearest_listed
 from piecework.analysis.budget.prices import Amount, Prices, parse_price
 from piecework.catalog import hub_cache, openai
@@ -80,7 +86,7 @@ def resolve_models(
     models = []
     for entry in entries:
         name, source = finder.split(entry)
-        settings = configured.get(name, Settings())
+        settings = configured.get(name, ModelSettings())
         settings = replace(settings, rates={**settings.rates, **rates}, context=context or settings.context)
         models.append(finder.model(name, source, settings, declared=name in configured))
     # One model under two stand-ins needs two names.
@@ -114,7 +120,7 @@ class _Finder:
         )
 
     def model(
-        self, name: str, source: StrPath | Tokenizer | None, settings: Settings, *, declared: bool
+        self, name: str, source: StrPath | Tokenizer | None, settings: ModelSettings, *, declared: bool
     ) -> Model:
         source = settings.tokenizer if source is None else source
         if "," in name and source is None and not declared and not self._is_local(name):
@@ -177,7 +183,7 @@ def _listing(name: str, hosted: str, provider: str | None) -> Listing | None:
     return find_listing(hosted, "openai" if _encoding(hosted) else None)
 
 
-def _unlisted(name: str, hosted: str, settings: Settings) -> Prices:
+def _unlisted(name: str, hosted: str, settings: ModelSettings) -> Prices:
     if {"input", "output"} <= settings.rates.keys():
         return Prices()
     at = f" at {settings.provider}" if settings.provider else ""

@@ -9,7 +9,7 @@ import click
 
 from piecework.cli import options
 from piecework.cli.output import Output
-from piecework.extras import needs
+from piecework.extras import requires_extra
 
 if TYPE_CHECKING:
     from piecework.course.library import Course
@@ -23,7 +23,7 @@ language_option = click.option(
 
 
 def open_course() -> Course:
-    with needs("lab", "the course"):
+    with requires_extra("lab", "the course"):
         from piecework.course.library import shipped
     return shipped()
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from piecework.cli import asking, options
+from piecework.cli import llm_options, options
 from piecework.cli.output import Output
-from piecework.extras import needs
+from piecework.extras import requires_extra
 
 if TYPE_CHECKING:
     from piecework.course.ask_endpoint import Endpoint
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.command("ask")
 @click.pass_obj
 @click.argument("words", type=options.TEXT, nargs=-1, required=True, metavar="QUESTION")
-@asking.endpoint
+@llm_options.endpoint
 @options.as_json
 def command(out: Output, words: tuple[str, ...], endpoint: Endpoint | None, as_json: bool) -> None:
     """Answer a question from the lessons and the glossary.
@@ -34,7 +34,7 @@ def command(out: Output, words: tuple[str, ...], endpoint: Endpoint | None, as_j
 
     from piecework.report.terminal import wrapped
 
-    with needs("lab", "the course"):
+    with requires_extra("lab", "the course"):
         from piecework.course.ask import ask
     answer = ask(" ".join(words), endpoint)
     if as_json:

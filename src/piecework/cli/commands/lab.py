@@ -10,9 +10,9 @@ import click
 
 import piecework
 from piecework import engine
-from piecework.cli import asking, options
+from piecework.cli import llm_options, options
 from piecework.cli.output import Output
-from piecework.extras import needs
+from piecework.extras import requires_extra
 
 if TYPE_CHECKING:
     from piecework.course.ask_endpoint import Endpoint
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     help="Serve everyone on this network, with only the built-ins and those of -t, and no downloads.",
 )
 @click.option("--host", "hosts", multiple=True, metavar="NAME", help="With --share: answer to this name too.")
-@asking.endpoint
+@llm_options.endpoint
 @options.as_json
 def command(
     out: Output,
@@ -71,12 +71,12 @@ def command(
     for host in hosts:
         if not re.fullmatch(r"[\w.-]+", host, re.ASCII):
             raise click.UsageError(f"--host {host!r} must be a bare name or IPv4 address, as in room.local")
-    with needs("lab", "the lab"):
+    with requires_extra("lab", "the lab"):
         from piecework.lab import serving
-        from piecework.lab.settings import Settings
+        from piecework.lab.settings import LabOptions
 
         hosts = (*hosts, *serving.own_hosts()) if share else ()
-    settings = Settings({source: piecework.load(source) for source in sources}, share, hosts, endpoint)
+    settings = LabOptions({source: piecework.load(source) for source in sources}, share, hosts, endpoint)
     listener = serving.listen(port, share=share)
     taken = listener.getsockname()[1]
     url, shared = f"http://{serving.LOOPBACK}:{taken}/", settings.shared_urls(taken)

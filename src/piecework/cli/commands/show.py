@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from piecework.analysis.splits import Split, split_text
+from piecework.analysis.splits import Segmentation, split_text
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
@@ -43,7 +43,7 @@ def command(
       piecework show -t gpt2 -t gpt-4o notes.txt
     """
 
-    def results() -> Iterator[tuple[Document, dict[str, Split]]]:
+    def results() -> Iterator[tuple[Document, dict[str, Segmentation]]]:
         for document in inputs:
             splits = {
                 name: split_text(
@@ -66,7 +66,7 @@ def command(
         out.lines(["", *draw_counters(out.screen, document.text, splits)])
 
 
-def _document_json(document: Document, splits: dict[str, Split]) -> dict[str, object]:
+def _document_json(document: Document, splits: dict[str, Segmentation]) -> dict[str, object]:
     return {
         "name": document.name,
         "characters": len(document.text),
@@ -75,7 +75,7 @@ def _document_json(document: Document, splits: dict[str, Split]) -> dict[str, ob
     }
 
 
-def _split_json(name: str, split: Split) -> dict[str, object]:
+def _split_json(name: str, split: Segmentation) -> dict[str, object]:
     pieces = [
         {
             "id": piece.id,

@@ -98,11 +98,11 @@ def command(
       piecework tokenize -t o200k_base /data/web -o /data/shards --scheduler tcp://head:8786
     """
     from piecework.shards.jobs import find_inputs
-    from piecework.shards.recipes import Settings
+    from piecework.shards.recipes import ShardOptions
     from piecework.shards.run import Run
 
     inputs.found = find_inputs(inputs.arguments(takes_text=False), inputs.options, folder)
-    run = Run(tokenizer, inputs.found[0], folder, inputs.options, Settings(**settings), inputs.account)
+    run = Run(tokenizer, inputs.found[0], folder, inputs.options, ShardOptions(**settings), inputs.account)
     with byte_progress(sys.stderr) as bar:
 
         def progress(done: int, total: int | None) -> None:

@@ -10,7 +10,7 @@ from piecework.spec.alphabet import spell
 from piecework.spec.decoders import ReadBytes
 from piecework.spec.models import RankBpe
 from piecework.spec.patterns import Pattern, canonical, name_of
-from piecework.spec.steps import SpellBytes, Split
+from piecework.spec.steps import PatternSplit, SpellBytes
 from piecework.tokenizer import Tokenizer
 
 
@@ -33,18 +33,18 @@ def ranks_of(tokenizer: Tokenizer) -> dict[bytes, int]:
     return {entry.data: entry.id for entry in tokenizer.vocabulary() if entry.kind == "normal"}
 
 
-def split_of(pat_str: str) -> Split:
+def split_of(pat_str: str) -> PatternSplit:
     """Keeps the pattern's matches and, as tiktoken does, drops the text between them."""
     pattern = canonical(Pattern(pat_str, "tiktoken"))
     if name_of(pattern):
-        return Split(pattern)
+        return PatternSplit(pattern)
     from piecework.stages.matching import compiled
 
     try:
         compiled(pattern)
     except (FormatError, LimitError) as error:
         raise InputError(str(error)) from error
-    return Split(pattern, "removed", invert=True)
+    return PatternSplit(pattern, "removed", invert=True)
 
 
 def _check(ranks: Mapping[bytes, int]) -> None:

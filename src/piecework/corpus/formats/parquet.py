@@ -13,7 +13,7 @@ from piecework.corpus.formats.shared import batched
 from piecework.corpus.model import Batch, Path, Record
 from piecework.corpus.source import Source
 from piecework.errors import FormatError, InputError
-from piecework.extras import needs
+from piecework.extras import requires_extra
 
 _BATCH_ROWS = 1024
 
@@ -55,7 +55,7 @@ def records(source: Source, span: tuple[int, int] | None = None) -> Iterator[Rec
 
 @contextmanager
 def _opened(source: Source) -> Iterator[Any]:
-    with needs("parquet", f"reading {source.name}"):
+    with requires_extra("parquet", f"reading {source.name}"):
         import pyarrow
         import pyarrow.parquet
 

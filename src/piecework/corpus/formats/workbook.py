@@ -20,7 +20,7 @@ from piecework.corpus.formats.shared import batched
 from piecework.corpus.model import Batch, Record
 from piecework.corpus.source import Source
 from piecework.errors import FormatError, InputError, LimitError, PieceworkError
-from piecework.extras import needs
+from piecework.extras import requires_extra
 
 # openpyxl lets through whatever its parsers raise. SyntaxError covers XML's errors, and RuntimeError an
 # archive that is encrypted or packed by an unknown method.
@@ -127,7 +127,7 @@ def _sheet_records(
 @contextmanager
 def _opened(source: Source) -> Iterator[Callable[[bool], Any]]:
     """Gives a function that loads the workbook: with values if it is passed True, else with formulas."""
-    with needs("xlsx", f"reading {source.name}"):
+    with requires_extra("xlsx", f"reading {source.name}"):
         import openpyxl
 
     with source.seekable() as file, ExitStack() as stack:

@@ -4,13 +4,13 @@ from piecework.engine.base import Summary
 from piecework.engine.compile.chains import encoders
 from piecework.engine.compile.decoder import decoder_part
 from piecework.engine.image import pack
-from piecework.garbage import collected_later
+from piecework.gc_pause import gc_paused
 from piecework.spec import Spec, codec
 from piecework.stages.decode import text_of
 from piecework.stages.sharing import sharing
 
 
-@collected_later()
+@gc_paused()
 @sharing()
 def compile_image(spec: Spec, format: str, key: str = "") -> bytes:
     dumped, fingerprint = codec.dump_and_fingerprint(spec)

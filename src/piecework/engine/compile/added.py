@@ -4,7 +4,7 @@ from functools import cache
 
 from piecework import unicode
 from piecework.engine.compile.tables import class_table, numbers, trie
-from piecework.engine.parts import CLASSIFIER, Part
+from piecework.engine.components import CLASSIFIER, Component
 from piecework.spec import Spec
 from piecework.stages.added import needles
 
@@ -12,7 +12,7 @@ _IGNORED, _LEFT_STRIP, _RIGHT_STRIP, _SINGLE_WORD = (1 << bit for bit in range(2
 _WHITESPACE, _WORD = 1, 2
 
 
-def added_tokens_step(spec: Spec, parse_special: bool, *, normalized: bool) -> Part | None:
+def added_tokens_step(spec: Spec, parse_special: bool, *, normalized: bool) -> Component | None:
     """None if no token could match."""
     tokens = needles(spec, normalized=normalized)
     entries = [
@@ -28,9 +28,9 @@ def added_tokens_step(spec: Spec, parse_special: bool, *, normalized: bool) -> P
     keys = [text.encode() for text in tokens]
     firsts = bytes({key[0] for key in keys})
     seconds = bytes(range(256) if min(map(len, keys)) == 1 else {key[1] for key in keys})
-    return Part("AddedTokens", CLASSIFIER, trie(keys), numbers(entries), firsts, seconds, _classes())
+    return Component("AddedTokens", CLASSIFIER, trie(keys), numbers(entries), firsts, seconds, _classes())
 
 
 @cache
-def _classes() -> Part:
+def _classes() -> Component:
     return class_table([(unicode.ranges("whitespace"), _WHITESPACE), (unicode.ranges("word"), _WORD)])

@@ -8,7 +8,7 @@ from array import array
 from functools import cache
 
 from piecework.engine.compile.tables import class_table, numbers
-from piecework.engine.parts import CLASSIFIER, Part
+from piecework.engine.components import CLASSIFIER, Component
 from piecework.stages.automata import REMOVED, Bimachine
 from piecework.stages.automata.bimachine import Move
 
@@ -16,7 +16,7 @@ _MARKS = 8
 _FIRST_LEAD = 0xC0
 
 
-def automaton(machine: Bimachine) -> Part:
+def automaton(machine: Bimachine) -> Component:
     ranges, states = machine.classes.ranges, len(machine.backward)
     leads = iter(range(_FIRST_LEAD, 0x100))
     symbols = [spans[0][0] if spans[0][0] < 0x80 else next(leads) for spans in ranges]
@@ -28,7 +28,7 @@ def automaton(machine: Bimachine) -> Part:
     for column in (*zip(*machine.backward, strict=True), range(states, 2 * states)):
         backward.extend([*column] * 2)
     moves = {move for moves in machine.forward for move in moves.values()}
-    return Part(
+    return Component(
         "Automaton",
         CLASSIFIER,
         class_table(zip(ranges, symbols, strict=True)),

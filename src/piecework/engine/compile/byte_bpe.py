@@ -11,12 +11,12 @@ from piecework.engine import _native
 from piecework.engine.compile.merges import merges_of
 from piecework.engine.compile.tables import NONE, listed_number_table, native, numbers, word_table
 from piecework.engine.compile.vocab import tokens_of, unspelled
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 from piecework.spec.alphabet import ALPHABET
 from piecework.spec.models import MergeBpe, RankBpe
 
 
-def byte_bpe(model: MergeBpe | RankBpe) -> Part:
+def byte_bpe(model: MergeBpe | RankBpe) -> Component:
     rules = model if isinstance(model, MergeBpe) else MergeBpe(model.vocab, whole_words=True)
     spelled = tokens_of(model.vocab)
     tokens = unspelled(spelled)
@@ -28,7 +28,7 @@ def byte_bpe(model: MergeBpe | RankBpe) -> Part:
         words = native(tokens).filled()
     else:
         words = numbers(id for id in byte_ids.values() if id != NONE) + last_pairs.ids
-    return Part(
+    return Component(
         "ByteBpe",
         merges.part(),
         word_table(tokens, words),

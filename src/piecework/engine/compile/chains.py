@@ -11,7 +11,7 @@ from piecework.engine.compile.normalizers import normalizer_steps
 from piecework.engine.compile.splitters import splitter_steps
 from piecework.engine.compile.tables import cuts, numbers
 from piecework.engine.compile.word_parts import parts_step
-from piecework.engine.parts import CLASSIFIER, Part
+from piecework.engine.components import CLASSIFIER, Component
 from piecework.spec import Spec
 from piecework.spec.models import Model, Unigram
 from piecework.spec.steps import SpellBytes
@@ -19,7 +19,7 @@ from piecework.stages.cuts import carries_sum, cut_rules, gap_cut_rules, treats_
 from piecework.stages.segment import plain_model
 
 
-def word_steps(spec: Spec) -> tuple[int | None, list[Part], Part | None]:
+def word_steps(spec: Spec) -> tuple[int | None, list[Component], Component | None]:
     """The steps from text to words, for a Spec with no added tokens, and its exact cuts.
 
     First comes None if they do everything, or else how many splitters Python must run after normalizing.
@@ -67,28 +67,28 @@ def encoders(spec: Spec) -> dict[str, object]:
     return facts
 
 
-def _has_cache(steps: list[Part]) -> bool:
+def _has_cache(steps: list[Component]) -> bool:
     return any(step.kind == "CachedWords" for step in steps)
 
 
-def _with_cache(steps: list[Part]) -> list[Part]:
+def _with_cache(steps: list[Component]) -> list[Component]:
     """It sits at a pattern's scanner, or else at the end."""
-    return steps if _has_cache(steps) else [*steps, Part("CachedWords", None, False)]
+    return steps if _has_cache(steps) else [*steps, Component("CachedWords", None, False)]
 
 
-def _cached_between_cuts(steps: list[Part], spec: Spec, parse_special: bool) -> list[Part]:
+def _cached_between_cuts(steps: list[Component], spec: Spec, parse_special: bool) -> list[Component]:
     """With no scanner, the cache comes first if there are exact cuts."""
     if (scanned := cuts(gap_cut_rules(spec, parse_special))) is None:
         return _with_cache(steps)
-    cache = Part("CachedWords", Part("CutScanner", CLASSIFIER, scanned), treats_openings(spec))
+    cache = Component("CachedWords", Component("CutScanner", CLASSIFIER, scanned), treats_openings(spec))
     if not (isinstance(spec.model, Unigram) and carries_sum(spec)):
         return [cache, *steps]
     scores = array("f", [*spec.model.scores, spec.model.unknown_score])
     for id in spec.model.hidden:
         scores[id] = 0
-    return [Part("RunningSum", scores.tobytes()), cache, Part("DraftWord"), *steps]
+    return [Component("RunningSum", scores.tobytes()), cache, Component("DraftWord"), *steps]
 
 
-def _with_parts(step: Part, model: Model) -> list[Part]:
+def _with_parts(step: Component, model: Model) -> list[Component]:
     """A byte-level BPE needs none, since its pattern already makes short words."""
     return [step] if step.kind == "ByteBpe" else [*filter(None, [parts_step(model)]), step]

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from piecework.engine.compile.merges import merges_of
 from piecework.engine.compile.tables import NONE, fallback, number_table, strings, word_table
 from piecework.engine.compile.vocab import tokens_of
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 from piecework.spec.models import MergeBpe, ScoreBpe, byte_token
 from piecework.spec.packed import characters_of, packed_merges
 from piecework.stages.tokens import visible
 
 
-def char_bpe(model: MergeBpe | ScoreBpe) -> Part | None:
+def char_bpe(model: MergeBpe | ScoreBpe) -> Component | None:
     if not (_merges_by_id(model) if isinstance(model, ScoreBpe) else _merges_lengthen(model)):
         return None
     rules = model if isinstance(model, MergeBpe) else MergeBpe(visible(model.vocab, model.hidden))
@@ -25,7 +25,7 @@ def char_bpe(model: MergeBpe | ScoreBpe) -> Part | None:
     tables = {affixes: number_table(ids, NONE) for affixes, ids in char_ids.items()}
     if not prefix and not suffix:
         merges = merges.pruned(merges.last_pairs(tokens, char_ids["", ""]), _stand_ins(model))
-    return Part(
+    return Component(
         "CharBpe",
         merges.part(),
         tokens.words if rules.whole_words else word_table(strings([]), b""),

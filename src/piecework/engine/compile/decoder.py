@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from piecework.engine.compile.tables import marked_strings, native, numbers, strings
 from piecework.engine.compile.vocab import tokens_of, unspelled
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 from piecework.spec import Spec
 from piecework.spec.decoders import (
     Decoder,
@@ -41,12 +41,12 @@ _EMPTY = re.compile(MARK + rb"()(?=%b|\Z)" % MARK)
 class _Spellings(NamedTuple):
     """Strings by ID."""
 
-    opening: Part
-    later: Part
+    opening: Component
+    later: Component
     keeps_opening: Iterable[int] = ()
 
 
-def decoder_part(spec: Spec) -> Part | None:
+def decoder_part(spec: Spec) -> Component | None:
     """None for an unusual chain."""
     pipeline = Pipeline(spec)
     if (spellings := _spellings(spec, pipeline.vocabulary)) is None:
@@ -57,7 +57,7 @@ def decoder_part(spec: Spec) -> Part | None:
     for flag, ids in ((_SKIPPABLE, pipeline.skippable), (_KEEPS_OPENING, spellings.keeps_opening)):
         for id in ids:
             flags[id] |= flag
-    return Part("Decoder", spellings.opening, spellings.later, bytes(flags))
+    return Component("Decoder", spellings.opening, spellings.later, bytes(flags))
 
 
 def _missing(spec: Spec) -> set[int]:
@@ -159,9 +159,9 @@ def _found(pattern: re.Pattern[bytes], marked: bytes) -> Iterator[tuple[int, str
         yield id, match[1].decode()
 
 
-def _replaced(tokens: Part, others: Mapping[int, bytes]) -> Part:
+def _replaced(tokens: Component, others: Mapping[int, bytes]) -> Component:
     ids = sorted(others)
-    return Part(
+    return Component(
         "Strings", *native(tokens).replaced(numbers(ids), native(strings([others[id] for id in ids])))
     )
 

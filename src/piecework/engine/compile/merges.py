@@ -15,7 +15,7 @@ from typing import NamedTuple
 from piecework.engine import _native
 from piecework.engine.compile.tables import NONE, by_char, native, numbers, pair_table, triple_table, triples
 from piecework.engine.compile.vocab import Tokens, tokens_of
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 from piecework.errors import LimitError
 from piecework.spec.models import MergeBpe, RankBpe, ScoreBpe
 from piecework.spec.packed import id_limit, packed_merges
@@ -37,17 +37,17 @@ class Merges(NamedTuple):
     """Each merge's left ID, right ID and rank, end to end."""
     results: bytes
     """The ID that each rank makes, or NONE where merges share a rank."""
-    tied_results: Part
+    tied_results: Component
     """For those, the ID that each pair makes."""
 
     @shared
-    def part(self) -> Part:
+    def part(self) -> Component:
         try:
             ranks = triple_table(self.ranks)
         except LimitError:  # a pair that is listed twice has its last rank
             flat = array("I", self.ranks)
             ranks = pair_table(dict(zip(zip(flat[::3], flat[1::3], strict=True), flat[2::3], strict=True)))
-        return Part("Merger", ranks, self.results, self.tied_results)
+        return Component("Merger", ranks, self.results, self.tied_results)
 
     def last_pairs(self, tokens: Tokens, char_ids: Mapping[str, int]) -> LastPairs:
         symbols = by_char(char_ids, NONE).tobytes()

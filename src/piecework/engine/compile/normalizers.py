@@ -19,7 +19,7 @@ from piecework.engine.compile.tables import (
     triple_table,
     triples,
 )
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 from piecework.spec.alphabet import ALPHABET
 from piecework.spec.packed import MARK
 from piecework.spec.patterns import TWO_OR_MORE_SPACES
@@ -47,7 +47,7 @@ _ATTACHES, _DOUBTFUL, _DECOMPOSITION_SHIFT = 1 << 8, 1 << 9, 10
 _GRAPHEME_CLASSES, _SUSPECT = 32, 128
 
 
-def normalizer_steps(steps: Sequence[Normalizer]) -> list[Part] | None:
+def normalizer_steps(steps: Sequence[Normalizer]) -> list[Component] | None:
     """None if any of them has no kernel, or there are too many."""
     patterns = sum(isinstance(step, Replace) and step.pattern.dialect != "literal" for step in steps)
     if len(steps) > MOST_NATIVE_STEPS or patterns > automata.MOST_PATTERNS:
@@ -56,26 +56,26 @@ def normalizer_steps(steps: Sequence[Normalizer]) -> list[Part] | None:
     return None if None in parts else list(filter(None, parts))
 
 
-def spelled_bytes() -> Part:
-    return Part("SpellBytes", strings([letter.encode() for letter in ALPHABET]))
+def spelled_bytes() -> Component:
+    return Component("SpellBytes", strings([letter.encode() for letter in ALPHABET]))
 
 
-def _step(step: Normalizer) -> Part | None:
+def _step(step: Normalizer) -> Component | None:
     match step:
         case UnicodeForm(form):
             return _unicode_form(form)
         case MapChars(table):
             return _pinned_map(table)
         case Prepend(text):
-            return Part("Prefix", text.encode(), False, ANY_OPENING)
+            return Component("Prefix", text.encode(), False, ANY_OPENING)
         case Strip(left, right):
-            return Part("Strip", class_table([(unicode.ranges("whitespace"), 1)]), left, right)
+            return Component("Strip", class_table([(unicode.ranges("whitespace"), 1)]), left, right)
         case Replace(pattern, content) if pattern.dialect == "literal" and pattern.source:
-            return Part("ReplaceText", pattern.source.encode(), content.encode(), False)
+            return Component("ReplaceText", pattern.source.encode(), content.encode(), False)
         case Replace(pattern, content) if pattern == TWO_OR_MORE_SPACES:
-            return Part("ReplaceText", b"  ", content.encode(), True)
+            return Component("ReplaceText", b"  ", content.encode(), True)
         case Replace(pattern, content) if machine := automata.matcher(pattern):
-            return Part("ReplaceMatches", automaton(machine), content.encode())
+            return Component("ReplaceMatches", automaton(machine), content.encode())
         case SpellBytes():
             return spelled_bytes()
         case GraphemeCharsmap(encoded):
@@ -83,7 +83,7 @@ def _step(step: Normalizer) -> Part | None:
         case SentencePieceText(encoded, protected, squeeze_spaces, dummy_space, space):
             symbols = trie([symbol.encode() for symbol in set(protected)])
             sides = dummy_space == "before", dummy_space == "after"
-            return Part(
+            return Component(
                 "SentencePieceText", _charsmap(encoded), symbols, space.encode(), squeeze_spaces, *sides
             )
         case _:
@@ -91,11 +91,11 @@ def _step(step: Normalizer) -> Part | None:
 
 
 @cache
-def _pinned_map(table: str) -> Part:
+def _pinned_map(table: str) -> Component:
     if table not in maps.TEMPLATES:
         changes = maps.char_map(table)
         by_char = number_table({char: place for place, char in enumerate(changes, 1)}, 0)
-        return Part("MapChars", by_char, strings([b"", *map(str.encode, changes.values())]))
+        return Component("MapChars", by_char, strings([b"", *map(str.encode, changes.values())]))
     templates = maps.TEMPLATES[table]
     places = array("I", [0]) * max(unicode.ranges(name)[-1][1] for name in templates)
     replacements = MARK
@@ -109,15 +109,15 @@ def _pinned_map(table: str) -> Part:
                 places[start:stop] = array("I", [place]) * (stop - start)
         chars = "\0".join(unicode.text_of(unicode.ranges(name))).encode() if varies else b""
         replacements += MARK + before + chars.replace(b"\0", after + MARK + before) + after
-    return Part("MapChars", listed_number_table(places, 0), marked_strings(replacements))
+    return Component("MapChars", listed_number_table(places, 0), marked_strings(replacements))
 
 
-def _charsmap(encoded: str) -> Part:
+def _charsmap(encoded: str) -> Component:
     table = charsmap.parse(encoded)
-    return Part("Charsmap", table.units, table.replacements)
+    return Component("Charsmap", table.units, table.replacements)
 
 
-def _grapheme_charsmap(encoded: str) -> Part:
+def _grapheme_charsmap(encoded: str) -> Component:
     """A rule that matches has a key of one character, or holds a later one, so those are the suspects."""
     table = charsmap.parse(encoded)
     entries = bytearray(unicode.numbered(graphemes.classes()))
@@ -125,11 +125,11 @@ def _grapheme_charsmap(encoded: str) -> Part:
         entries[ord(char)] |= _SUSPECT
     rows = (bytes(2 * state + boundary for state, boundary in row) for row in graphemes.transitions())
     transitions = b"".join(row.ljust(_GRAPHEME_CLASSES, b"\1") for row in rows)
-    return Part("GraphemeCharsmap", _charsmap(encoded), byte_table(entries), transitions)
+    return Component("GraphemeCharsmap", _charsmap(encoded), byte_table(entries), transitions)
 
 
 @cache
-def _unicode_form(form: forms.Form) -> Part:
+def _unicode_form(form: forms.Form) -> Component:
     compositions = forms.compositions() if form.endswith("C") else {}
     decompositions = forms.decompositions("NFKD" if "K" in form else "NFD")
     properties = array("I", [0]) * (ord(forms.characters()[-1]) + 1)
@@ -142,7 +142,7 @@ def _unicode_form(form: forms.Form) -> Part:
     for char in forms.changing(form).union(map(itemgetter(1), compositions)):
         properties[ord(char)] |= _DOUBTFUL
     columns = (map(itemgetter(0), compositions), map(itemgetter(1), compositions), compositions.values())
-    return Part(
+    return Component(
         "UnicodeForm",
         listed_number_table(properties, 0),
         strings([b"", *map(str.encode, decompositions.values())]),

@@ -5,13 +5,13 @@ from functools import cache
 from piecework import unicode
 from piecework.engine.compile.splitters import uncached
 from piecework.engine.compile.tables import NONE, by_id, class_table, strings
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 from piecework.spec import Spec
 from piecework.spec.alphabet import spell, unspell
 from piecework.spec.models import MergeBpe, Model, RankBpe, ScoreBpe, Unigram, WordPiece, byte_token
 
 
-def span_steps(spec: Spec, steps: list[Part]) -> tuple[list[Part], Part]:
+def span_steps(spec: Spec, steps: list[Component]) -> tuple[list[Component], Component]:
     """The arguments of `_native.PieceFinder`. The cache moves up to the model, since it keeps no spans."""
     *before, last = steps
     model = spec.model
@@ -21,10 +21,10 @@ def span_steps(spec: Spec, steps: list[Part]) -> tuple[list[Part], Part]:
     )
     unknown = NONE if isinstance(model, RankBpe) or model.unknown is None else model.unknown
     trims = bytes(trim.keep_prefix_space for trim in spec.trims)
-    spans = Part(
+    spans = Component(
         "Spans", strings(covered), strings(spellings), unknown, isinstance(model, Unigram), _blanks(), trims
     )
-    return [*uncached(before), spans, Part("CachedWords", None, False), last], spans
+    return [*uncached(before), spans, Component("CachedWords", None, False), last], spans
 
 
 def _covered(model: Model) -> list[bytes]:
@@ -39,5 +39,5 @@ def _covered(model: Model) -> list[bytes]:
 
 
 @cache
-def _blanks() -> Part:
+def _blanks() -> Component:
     return class_table([(unicode.ranges("whitespace"), 1), (unicode.ranges_of(spell(b" ")), 2)])

@@ -9,7 +9,7 @@ from typing import Any
 
 from piecework import unicode
 from piecework.engine import _native
-from piecework.engine.parts import Assembler, Part
+from piecework.engine.components import Assembler, Component
 from piecework.errors import LimitError
 from piecework.spec.models import MergeBpe, ScoreBpe, Unigram, WordLevel, WordPiece, byte_token
 from piecework.spec.packed import MARK, id_limit
@@ -22,7 +22,7 @@ _READ_AHEAD = 16
 _SEEDS = range(1, 9)
 
 
-def native(part: Part) -> Any:
+def native(part: Component) -> Any:
     return Assembler().build(part)
 
 
@@ -38,38 +38,42 @@ def by_id(vocab: Mapping[str, int], encode: Callable[[str], bytes | None] = str.
     return tokens
 
 
-def fallback(model: MergeBpe | ScoreBpe | Unigram | WordPiece | WordLevel, to_bytes: bool = False) -> Part:
+def fallback(
+    model: MergeBpe | ScoreBpe | Unigram | WordPiece | WordLevel, to_bytes: bool = False
+) -> Component:
     byte_ids = (model.vocab.get(byte_token(byte), NONE) for byte in range(256 if to_bytes else 0))
     fuses = not isinstance(model, MergeBpe) or model.fuse_unknown
-    return Part("Fallback", NONE if model.unknown is None else model.unknown, fuses, numbers(byte_ids))
+    return Component("Fallback", NONE if model.unknown is None else model.unknown, fuses, numbers(byte_ids))
 
 
-def strings(items: Sequence[bytes]) -> Part:
+def strings(items: Sequence[bytes]) -> Component:
     offsets = numbers(accumulate(map(len, items), initial=0))
-    return Part("Strings", offsets, b"".join(items) + bytes(_READ_AHEAD))
+    return Component("Strings", offsets, b"".join(items) + bytes(_READ_AHEAD))
 
 
-def marked_strings(marked: bytes) -> Part:
+def marked_strings(marked: bytes) -> Component:
     """The same from one text, in which each follows a `MARK`."""
-    return Part("Strings", *_native.split_strings(marked, MARK[0]))
+    return Component("Strings", *_native.split_strings(marked, MARK[0]))
 
 
-def byte_table(values: bytes | bytearray) -> Part:
-    return Part("CharTable8", *_native.build_char_table(bytes(values), 1))
+def byte_table(values: bytes | bytearray) -> Component:
+    return Component("CharTable8", *_native.build_char_table(bytes(values), 1))
 
 
-def class_table(classes: Iterable[tuple[unicode.Ranges, int]]) -> Part:
+def class_table(classes: Iterable[tuple[unicode.Ranges, int]]) -> Component:
     """A byte for each character: that of the last ranges which hold it, or zero."""
     return byte_table(unicode.numbered(classes))
 
 
-def cuts(rules: Sequence[CutRule]) -> Part | None:
+def cuts(rules: Sequence[CutRule]) -> Component | None:
     """The kernels take four rules at most."""
     if not rules:
         return None
     used = [*rules, *[CutRule(CharSet(), CharSet())] * 4][:4]
     sets = [*(rule.before_chars for rule in used), *(rule.after for rule in used)]
-    return Part("Cuts", Part("CharTable8", *_native.build_flag_table([each.bitmap() for each in sets])))
+    return Component(
+        "Cuts", Component("CharTable8", *_native.build_flag_table([each.bitmap() for each in sets]))
+    )
 
 
 def by_char(known: Mapping[str, int], default: int) -> "array[int]":
@@ -80,16 +84,16 @@ def by_char(known: Mapping[str, int], default: int) -> "array[int]":
     return values
 
 
-def number_table(known: Mapping[str, int], default: int) -> Part:
+def number_table(known: Mapping[str, int], default: int) -> Component:
     """A 32-bit number for each character."""
     return listed_number_table(by_char(known, default), default)
 
 
-def listed_number_table(values: "array[int]", default: int) -> Part:
+def listed_number_table(values: "array[int]", default: int) -> Component:
     """`values` are by code point, and later characters get `default`."""
     padding = min(-len(values) % _BLOCK + _BLOCK, unicode.CODE_POINTS - len(values))
     padded = b"".join([values, numbers([default]) * padding])
-    return Part("CharTable32", *_native.build_char_table(padded, 4))
+    return Component("CharTable32", *_native.build_char_table(padded, 4))
 
 
 def lead_bytes(ranges: unicode.Ranges) -> bytes:
@@ -102,7 +106,7 @@ def lead_bytes(ranges: unicode.Ranges) -> bytes:
     return bytes(sorted(found.difference(range(0x80, 0xC0))))
 
 
-def pair_table(pairs: Mapping[tuple[int, int], int]) -> Part:
+def pair_table(pairs: Mapping[tuple[int, int], int]) -> Component:
     return triple_table(triples(map(itemgetter(0), pairs), map(itemgetter(1), pairs), pairs.values()))
 
 
@@ -114,20 +118,20 @@ def triples(*columns: Iterable[int]) -> bytes:
     return flat.tobytes()
 
 
-def triple_table(triples: bytes) -> Part:
+def triple_table(triples: bytes) -> Component:
     """From the first two of every three numbers to the third."""
     try:
-        return Part("PairTable", *_native.build_pair_table(triples))
+        return Component("PairTable", *_native.build_pair_table(triples))
     except ValueError as error:
         raise _unhashable("merges") from error
 
 
-def word_table(words: Part, places: bytes) -> Part:
+def word_table(words: Component, places: bytes) -> Component:
     """Finds the place of those of the strings `words` that are at `places`."""
     built = native(words)
     for seed in _SEEDS:
         with suppress(ValueError):
-            return Part("WordTable", *_native.build_word_table(built, places, seed), words, seed)
+            return Component("WordTable", *_native.build_word_table(built, places, seed), words, seed)
     raise _unhashable("tokens")
 
 
@@ -136,7 +140,7 @@ def trie(keys: Sequence[bytes]) -> bytes:
     return trie_of(strings(keys))
 
 
-def trie_of(keys: Part) -> bytes:
+def trie_of(keys: Component) -> bytes:
     """The same for keys that are `strings`."""
     built = native(keys)
     try:

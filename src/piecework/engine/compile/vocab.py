@@ -6,7 +6,7 @@ from operator import eq
 
 from piecework.engine import _native
 from piecework.engine.compile.tables import by_id, native, numbers, trie_of, word_table
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 from piecework.lazy import lazy
 from piecework.spec.alphabet import ALPHABET
 from piecework.spec.packed import MARK, PackedVocab
@@ -20,11 +20,11 @@ class Tokens:
         self.marked = marked
         """Each token after a `MARK`."""
         offsets, data = _native.split_strings(marked, MARK[0])
-        self.strings = Part("Strings", offsets, data)
+        self.strings = Component("Strings", offsets, data)
         self.offsets = memoryview(offsets).cast("I")
 
     @lazy
-    def words(self) -> Part:
+    def words(self) -> Component:
         """From a token to its ID."""
         return word_table(self.strings, native(self.strings).filled())
 
@@ -55,9 +55,9 @@ def tokens_of(vocab: Mapping[str, int]) -> Tokens:
     return Tokens(whole.replaced(dict.fromkeys(vocab.left_out, b""))) if vocab.left_out else whole
 
 
-def unspelled(tokens: Tokens, *, keeps_others: bool = False) -> Part:
+def unspelled(tokens: Tokens, *, keeps_others: bool = False) -> Component:
     """The bytes that each spells. One that is not in the byte alphabet becomes empty, or else stays."""
-    return Part("Strings", *native(tokens.strings).recoded(_BYTE_OF, keeps_others))
+    return Component("Strings", *native(tokens.strings).recoded(_BYTE_OF, keeps_others))
 
 
 def token_trie(vocab: Mapping[str, int], prefix: str = "") -> bytes:
@@ -69,4 +69,4 @@ def token_trie(vocab: Mapping[str, int], prefix: str = "") -> bytes:
 
 @shared
 def _trie(tokens: Tokens, prefix: str) -> bytes:
-    return trie_of(Part("Strings", *native(tokens.strings).after(prefix.encode())))
+    return trie_of(Component("Strings", *native(tokens.strings).after(prefix.encode())))

@@ -3,7 +3,7 @@
 from piecework.engine import _native
 from piecework.engine.compile.tables import cuts
 from piecework.engine.compile.vocab import tokens_of
-from piecework.engine.parts import Part
+from piecework.engine.components import Component
 from piecework.spec.models import MergeBpe, Model, Unigram
 from piecework.spec.packed import MARK
 from piecework.stages.cuts import CutRule
@@ -14,7 +14,7 @@ from piecework.unicode.sets import EVERY, CharSet
 _BYTES_FOR_A_PAIR, _MOST_USEFUL_BYTES = 64, 1 << 21
 
 
-def parts_step(model: Model) -> Part | None:
+def parts_step(model: Model) -> Component | None:
     """None if its words have no such parts."""
     if isinstance(model, Unigram) and not model.single_precision:
         joined = tokens_of(visible(model.vocab, model.hidden)).marked.replace(MARK, b"\0")
@@ -29,4 +29,4 @@ def parts_step(model: Model) -> Part | None:
         rules = [CutRule(chars, chars)]
     else:
         return None
-    return Part("CachedParts", cuts(rules), _native.joined_pairs(joined), not isinstance(model, Unigram))
+    return Component("CachedParts", cuts(rules), _native.joined_pairs(joined), not isinstance(model, Unigram))

@@ -15,7 +15,7 @@ from piecework.spec.alphabet import ALPHABET
 from piecework.spec.decoders import Decoder, Fuse, ReadBytes, ReadByteTokens, ReplaceInTokens
 from piecework.spec.models import MergeBpe, byte_token
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import MapChars, Metaspace, Replace, SpellBytes, Split, SplitWhitespace
+from piecework.spec.steps import MapChars, Metaspace, PatternSplit, Replace, SpellBytes, SplitWhitespace
 
 _DECODERS: dict[str, tuple[Decoder, ...]] = {
     "bytes": (ReadBytes(),),
@@ -78,15 +78,15 @@ def _require_whole_line_breaks(model: MergeBpe, vocabulary: Vocabulary) -> None:
         raise unsupported(vocabulary.fields, f"the token {brief(min(unmade))}, which no merges make")
 
 
-def _around_missing(model: MergeBpe, pre: PreTokenizer) -> tuple[Split, ...]:
+def _around_missing(model: MergeBpe, pre: PreTokenizer) -> tuple[PatternSplit, ...]:
     """llama.cpp drops a character that has no token, but unlike tokenizers does not merge across the hole."""
     if model.byte_fallback or model.unknown is not None:
         return ()
     if pre.spelling == "bytes":
         missing = _listed({chr(byte): byte for byte in range(128) if ALPHABET[byte] not in model.vocab})
-        return (Split(Pattern(f"[{missing}]"), "removed"),) if missing else ()
+        return (PatternSplit(Pattern(f"[{missing}]"), "removed"),) if missing else ()
     known = _listed(model.vocab)
-    return (Split(Pattern(f"[^{known}]"), "removed"),) if known else ()
+    return (PatternSplit(Pattern(f"[^{known}]"), "removed"),) if known else ()
 
 
 def _listed(vocab: Mapping[str, int]) -> str:
@@ -104,7 +104,7 @@ def _with_markers(spec: Spec, scheme: str) -> Spec:
     if scheme == "never":
         return replace(spec, normalizers=(escape,))
     prefix = Replace(Pattern(rf"(?<![^\n])(?=[^\n{MARKER}])"), MARKER)
-    words = Split(Pattern(rf"{MARKER}[^\n{MARKER}]*"))
+    words = PatternSplit(Pattern(rf"{MARKER}[^\n{MARKER}]*"))
     return replace(spec, normalizers=(escape, prefix), splitters=(words, *spec.splitters[1:]))
 
 

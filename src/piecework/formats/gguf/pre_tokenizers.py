@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from piecework.spec import patterns
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Digits, MapChars, Normalizer, Replace, Split, Splitter, UnicodeForm
+from piecework.spec.steps import Digits, MapChars, Normalizer, PatternSplit, Replace, Splitter, UnicodeForm
 
 
 class PreTokenizer(NamedTuple):
@@ -32,7 +32,7 @@ class PreTokenizer(NamedTuple):
 
 
 def _splits(*sources: str) -> tuple[Splitter, ...]:
-    return tuple(Split(Pattern(source)) for source in sources)
+    return tuple(PatternSplit(Pattern(source)) for source in sources)
 
 
 def _chars(ranges: str) -> str:
@@ -41,7 +41,11 @@ def _chars(ranges: str) -> str:
     return f"[{''.join(spelled)}]"
 
 
-_GPT2, _LLAMA3, _QWEN = Split(patterns.GPT2), Split(patterns.LLAMA3), Split(patterns.QWEN)
+_GPT2, _LLAMA3, _QWEN = (
+    PatternSplit(patterns.GPT2),
+    PatternSplit(patterns.LLAMA3),
+    PatternSplit(patterns.QWEN),
+)
 _DIGIT = Digits(individual=True)
 _CONTRACTION = "'(?:[sStTmMdD]|[rRvV][eE]|[lL][lL])"
 _ENDING = f"(?:{_CONTRACTION})?"
@@ -53,7 +57,7 @@ _SYMBOLS_AND_SLASHES = r" ?[^\s\p{L}\p{N}]+[\r\n/]*"
 _WHITESPACE = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _THREE_DIGITS = r"\p{N}{1,3}"
 _THOUSANDS = r"\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))"
-_AFTER_THOUSANDS = Split(Pattern(_THOUSANDS), "merged_with_previous")
+_AFTER_THOUSANDS = PatternSplit(Pattern(_THOUSANDS), "merged_with_previous")
 """llama.cpp's splitter for numbers leaves a number's first digits with the text before them."""
 _LINES = _splits(r"\n+")
 _BLOOM = _splits(r" ?[^\s()|.,!?…。，、।۔،]+")
@@ -206,7 +210,7 @@ _FAMILIES = {
     "viking": PreTokenizer((*_BLOOM, _DIGIT)),
     # Tokens that span words
     "superbpe": PreTokenizer(
-        (*_splits(r"\p{N}+"), Split(Pattern("[0-9]{3}(?=(?:[0-9]{3})*(?![0-9]))"), "merged_with_next"))
+        (*_splits(r"\p{N}+"), PatternSplit(Pattern("[0-9]{3}(?=(?:[0-9]{3})*(?![0-9]))"), "merged_with_next"))
     ),
     "zonos3": PreTokenizer(_any_of(_THREE_DIGITS, r" ?[^\s\p{L}\p{N}]{2,}[\r\n/]*| +(?!\S)")),
     "exaone-moe": PreTokenizer(

@@ -10,18 +10,18 @@ from piecework.errors import UnsupportedError
 from piecework.formats.json_fields import brief
 from piecework.formats.kinds import Kind
 from piecework.formats.settings import kimi
-from piecework.formats.settings.files import LEFT_TO_A_CLASS, Settings
+from piecework.formats.settings.files import LEFT_TO_A_CLASS, FolderSettings
 from piecework.formats.settings.framing import framing_of
 from piecework.formats.settings.text import with_text_steps
 from piecework.formats.settings.tokens import with_tokens
 from piecework.spec import AddedToken, Spec
 
-__all__ = ["Settings", "apply_settings", "require_known_class"]
+__all__ = ["FolderSettings", "apply_settings", "require_known_class"]
 
 _MAX_SENTINELS = 1 << 16
 
 
-def require_known_class(kind: Kind, settings: Settings) -> None:
+def require_known_class(kind: Kind, settings: FolderSettings) -> None:
     if kind in LEFT_TO_A_CLASS and settings.tokenizer_class and settings.class_reads != kind:
         other = "that file in a folder of its own"
         if kind == "vocab.json":
@@ -32,7 +32,7 @@ def require_known_class(kind: Kind, settings: Settings) -> None:
         )
 
 
-def apply_settings(spec: Spec, kind: Kind, settings: Settings) -> Spec:
+def apply_settings(spec: Spec, kind: Kind, settings: FolderSettings) -> Spec:
     if kind == "tiktoken ranks" and kimi.is_kimi(settings):
         spec = with_tokens(kimi.with_reserved_tokens(spec, settings), kind, settings)
         return kimi.as_tiktoken_finds_them(spec)
@@ -42,7 +42,7 @@ def apply_settings(spec: Spec, kind: Kind, settings: Settings) -> Spec:
     return replace(spec, framing=framing_of(spec, kind, settings))
 
 
-def _with_sentinels(spec: Spec, settings: Settings) -> Spec:
+def _with_sentinels(spec: Spec, settings: FolderSettings) -> Spec:
     """T5 numbers them down from the last ID."""
     count = settings.config.get("extra_ids", int, 100)
     if not 0 <= count <= _MAX_SENTINELS:

@@ -25,7 +25,7 @@ class Listed(NamedTuple):
     source: Fields
 
 
-class Settings:
+class FolderSettings:
     def __init__(self, files: Iterable[File], kind: Kind) -> None:
         found = {os.path.basename(file.name): file for file in files}
         self.config = _parsed(found.get(CONFIG))

@@ -4,14 +4,14 @@ from piecework.errors import UnsupportedError
 from piecework.formats import framings
 from piecework.formats.json_fields import brief
 from piecework.formats.kinds import Kind
-from piecework.formats.settings.files import Settings
+from piecework.formats.settings.files import FolderSettings
 from piecework.formats.settings.whisper import language_number
 from piecework.spec import Framing, Slot, Spec
 
 _SOURCE_LANGUAGES = {"Nllb": "eng_Latn", "MBart": "en_XX", "MBart50": "en_XX", "SeamlessM4T": "eng"}
 
 
-def framing_of(spec: Spec, kind: Kind, settings: Settings) -> Framing:
+def framing_of(spec: Spec, kind: Kind, settings: FolderSettings) -> Framing:
     """A tokenizer.json keeps its own, unless that depends on a language or a task."""
     name, config, ids = settings.tokenizer_class, settings.config, _Ids(spec, settings)
     if name == "Whisper":
@@ -41,7 +41,7 @@ def framing_of(spec: Spec, kind: Kind, settings: Settings) -> Framing:
 
 
 class _Ids:
-    def __init__(self, spec: Spec, settings: Settings) -> None:
+    def __init__(self, spec: Spec, settings: FolderSettings) -> None:
         self.spec, self._settings = spec, settings
 
     def of(self, text: str, purpose: str) -> int:
@@ -69,7 +69,7 @@ def _around(before: list[int], after: list[int], second_type: int = 0) -> Framin
     )
 
 
-def _whisper_prompt(ids: _Ids, settings: Settings) -> list[int]:
+def _whisper_prompt(ids: _Ids, settings: FolderSettings) -> list[int]:
     config, purpose = settings.config, "Whisper's prompt"
     prompt = [ids.of("<|startoftranscript|>", purpose)]
     if (language := config.optional("language", str)) is not None:

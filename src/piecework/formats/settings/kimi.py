@@ -6,7 +6,7 @@ That code never runs. The facts follow tokenization_kimi.py, which Moonlight cal
 from dataclasses import replace
 
 from piecework.formats.checks import check_id
-from piecework.formats.settings.files import Settings
+from piecework.formats.settings.files import FolderSettings
 from piecework.spec import AddedToken, Chat, Framing, Roles, Spec
 
 _CLASSES = ("tokenization_kimi.TikTokenTokenizer", "tokenization_moonshot.TikTokenTokenizer")
@@ -41,7 +41,7 @@ _REFUSE_TOOLS = """\
 """
 
 
-def is_kimi(settings: Settings) -> bool:
+def is_kimi(settings: FolderSettings) -> bool:
     """Other makers use the class's name too, so the module that the settings point to decides."""
     named = settings.config.raw.get("auto_map")
     named = named.get("AutoTokenizer") if isinstance(named, dict) else named
@@ -50,7 +50,7 @@ def is_kimi(settings: Settings) -> bool:
     )
 
 
-def with_reserved_tokens(spec: Spec, settings: Settings) -> Spec:
+def with_reserved_tokens(spec: Spec, settings: FolderSettings) -> Spec:
     """The settings then rename some of them."""
     first = max(spec.model.vocab.values()) + 1
     check_id(first + _RESERVED - 1, "the last reserved token", settings.config.file)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from piecework.formats.kinds import Kind
 from piecework.formats.scored_pieces import MARKER
-from piecework.formats.settings.files import Settings
+from piecework.formats.settings.files import FolderSettings
 from piecework.formats.vocab_txt import bert_normalizers
 from piecework.spec import Spec, Trim
 from piecework.spec.decoders import ReadBytes, ReadSentencePieces, ReplaceInTokens, StripTokens
@@ -14,10 +14,10 @@ from piecework.spec.patterns import GPT2, Pattern
 from piecework.spec.steps import (
     MapChars,
     Metaspace,
+    PatternSplit,
     PrefixSpace,
     Replace,
     SpellBytes,
-    Split,
     SplitWhitespace,
     UnicodeForm,
 )
@@ -31,7 +31,7 @@ _CLIP_WORDS = Pattern(
 )
 
 
-def with_text_steps(spec: Spec, kind: Kind, settings: Settings) -> Spec:
+def with_text_steps(spec: Spec, kind: Kind, settings: FolderSettings) -> Spec:
     name, config = settings.tokenizer_class, settings.config
     if kind == "SentencePiece" and name == "Llama":
         return _as_llama(spec, settings)
@@ -56,7 +56,7 @@ def with_text_steps(spec: Spec, kind: Kind, settings: Settings) -> Spec:
     return replace(spec, normalizers=bert_normalizers(lowercase, accents, chinese))
 
 
-def _as_llama(spec: Spec, settings: Settings) -> Spec:
+def _as_llama(spec: Spec, settings: FolderSettings) -> Spec:
     """Unlike SentencePiece, it adds no marker to a text that starts with a space."""
     prepend: Literal["always", "first", "never"] = "never"
     if prefixed := settings.config.get("add_prefix_space", bool, True):
@@ -69,7 +69,7 @@ def _as_llama(spec: Spec, settings: Settings) -> Spec:
     )
 
 
-def _as_byte_level(spec: Spec, settings: Settings) -> Spec:
+def _as_byte_level(spec: Spec, settings: FolderSettings) -> Spec:
     name, config = settings.tokenizer_class, settings.config
     prefixed = config.get("add_prefix_space", bool, name == "Blenderbot")
     if name in ("Qwen2", "Qwen3_5", "GPTNeoX"):
@@ -87,18 +87,18 @@ def _with_prefix_space(spec: Spec, prefixed: bool) -> Spec:
     if (steps != list(spec.splitters)) == prefixed or steps[-1:] != [SpellBytes()]:
         return spec
     if prefixed:
-        steps.insert(-2 if steps[-2:-1] == [Split(GPT2)] else -1, PrefixSpace())
+        steps.insert(-2 if steps[-2:-1] == [PatternSplit(GPT2)] else -1, PrefixSpace())
     trims = tuple(Trim(keep_prefix_space=prefixed) for _ in spec.trims)
     return replace(spec, splitters=tuple(steps), trims=trims)
 
 
-def _as_clip(spec: Spec, settings: Settings) -> Spec:
+def _as_clip(spec: Spec, settings: FolderSettings) -> Spec:
     unknown = spec.model.vocab.get(settings.token("unk_token", ""))
     word_end = Pattern(WORD_ENDS["CLIP"], "literal")
     return replace(
         spec,
         model=replace(spec.model, unknown=unknown) if isinstance(spec.model, MergeBpe) else spec.model,
         normalizers=(UnicodeForm("NFC"), Replace(Pattern(r"\s+"), " "), MapChars("lowercase")),
-        splitters=(Split(_CLIP_WORDS, "removed", invert=True), *spec.splitters),
+        splitters=(PatternSplit(_CLIP_WORDS, "removed", invert=True), *spec.splitters),
         decoders=(ReadBytes(), ReplaceInTokens(word_end, " "), StripTokens(" ", right=1)),
     )

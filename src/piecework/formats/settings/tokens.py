@@ -9,11 +9,11 @@ from dataclasses import replace
 from piecework.formats.checks import check_id
 from piecework.formats.json_fields import brief
 from piecework.formats.kinds import Kind
-from piecework.formats.settings.files import NO_ID, Listed, Settings
+from piecework.formats.settings.files import NO_ID, FolderSettings, Listed
 from piecework.spec import AddedToken, Roles, Spec
 
 
-def with_tokens(spec: Spec, kind: Kind, settings: Settings) -> Spec:
+def with_tokens(spec: Spec, kind: Kind, settings: FolderSettings) -> Spec:
     named = {listed.token.text for listed in settings.named.values()}
     numbered = {listed.token.text for listed in settings.numbered}
     if settings.class_rules and kind != "SentencePiece":  # the reader went by the usual spellings

@@ -104,16 +104,16 @@ def _splitters(kind: str, fields: Fields) -> Iterator[Splitter]:
             if fields.get("add_prefix_space", bool, True):
                 yield steps.PrefixSpace()
             if fields.get("use_regex", bool, True):
-                yield steps.Split(patterns.GPT2)
+                yield steps.PatternSplit(patterns.GPT2)
             yield steps.SpellBytes()
         case "Split":
             pattern, behavior = read_pattern(fields), _behavior(fields)
             invert = fields.get("invert", bool, False)
             keeps_each_match = behavior == "isolated" or (behavior == "removed" and invert)
             well_known = keeps_each_match and patterns.name_of(pattern)
-            yield steps.Split(pattern) if well_known else steps.Split(pattern, behavior, invert)
+            yield steps.PatternSplit(pattern) if well_known else steps.PatternSplit(pattern, behavior, invert)
         case "CharDelimiterSplit":
-            yield steps.Split(Pattern(read_char(fields, "delimiter"), "literal"), "removed")
+            yield steps.PatternSplit(Pattern(read_char(fields, "delimiter"), "literal"), "removed")
         case "Digits":
             yield steps.Digits(fields.get("individual_digits", bool, False))
         case "BertPreTokenizer":

@@ -16,7 +16,7 @@ from piecework.spec import Framing, Spec
 from piecework.spec.alphabet import ALPHABET, unspell
 from piecework.spec.models import MergeBpe, RankBpe
 from piecework.spec.patterns import NAMED, Pattern
-from piecework.spec.steps import SpellBytes, Split
+from piecework.spec.steps import PatternSplit, SpellBytes
 from piecework.stages import describe
 
 _WHOLE_TEXT = r"[\s\S]+"
@@ -56,7 +56,7 @@ def _pattern(spec: Spec) -> tuple[str, list[Gap]]:
     steps = list(spec.splitters)
     steps.remove(SpellBytes())
     before_bytes = spec.splitters[: spec.splitters.index(SpellBytes())]
-    usable = [step for step in before_bytes if isinstance(step, Split) and _keeps_each_match(step)]
+    usable = [step for step in before_bytes if isinstance(step, PatternSplit) and _keeps_each_match(step)]
     pattern, gaps = _WHOLE_TEXT, list[Gap]()
     if usable:
         steps.remove(usable[-1])
@@ -65,11 +65,11 @@ def _pattern(spec: Spec) -> tuple[str, list[Gap]]:
     return pattern, gaps + lost
 
 
-def _keeps_each_match(split: Split) -> bool:
+def _keeps_each_match(split: PatternSplit) -> bool:
     return split.behavior == "isolated" or (split.behavior == "removed" and split.invert)
 
 
-def _regex(split: Split) -> tuple[str, list[Gap]]:
+def _regex(split: PatternSplit) -> tuple[str, list[Gap]]:
     for name, known in NAMED.items():
         if split.pattern in (known, Pattern(rewrite(known, "tokenizers")[0])):
             return name, []

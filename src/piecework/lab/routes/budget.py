@@ -12,7 +12,7 @@ from piecework.lab import limits
 from piecework.lab.fields import Text
 from piecework.lab.outline import Outline, outline
 from piecework.lab.pricing import Choice, priced
-from piecework.lab.shelf import ShelfDep
+from piecework.lab.workspace import WorkspaceDep
 from piecework.report.budget import budget_report
 from piecework.report.budget_details import dollars
 
@@ -59,13 +59,13 @@ class ExampleLog(BaseModel):
 
 
 @router.post("/budget")
-def price_traffic(traffic: Traffic, shelf: ShelfDep) -> Bills:
+def price_traffic(traffic: Traffic, workspace: WorkspaceDep) -> Bills:
     """It downloads nothing. A model whose tokenizer is not at hand gets a stand-in, and is an estimate."""
     limits.check_text(traffic.text)
     source = {"texts": traffic.text} if traffic.kind == "log" else {"records": [traffic.text]}
     plan = traffic.model_dump(exclude={"text", "kind", "models"})
     try:
-        result, counters = priced(shelf, traffic.models, **source, **plan)
+        result, counters = priced(workspace, traffic.models, **source, **plan)
     except NotFoundError as error:  # a model's name, which is no resource of the lab's
         raise InputError(str(error)) from error
     bills = [

@@ -14,7 +14,7 @@ from piecework.errors import NotFoundError
 from piecework.lab import limits
 from piecework.lab.errors import ForbiddenError
 from piecework.lab.fields import Name, Text
-from piecework.lab.shelf import Shelf, ShelfDep
+from piecework.lab.workspace import Workspace, WorkspaceDep
 from piecework.tokenizer import Tokenizer
 
 router = APIRouter(tags=["embeddings"])
@@ -42,13 +42,13 @@ class Rows(BaseModel):
 
 
 @router.post("/embeddings")
-def rows(asked: RowsRequest, shelf: ShelfDep) -> Rows:
+def rows(asked: RowsRequest, workspace: WorkspaceDep) -> Rows:
     """The rows that a text selects, and one token's neighbours by vector and by ID. Never downloads."""
     limits.check_text(asked.text, limits.EMBED_CHARACTERS)
-    table = _table(shelf, asked.tokenizer)
+    table = _table(workspace, asked.tokenizer)
     if not (table == "toy" or (table == "real" and asked.real)):
         return Rows(table=table)
-    opened = _opened(shelf.get(asked.tokenizer))
+    opened = _opened(workspace.get(asked.tokenizer))
     if asked.shuffle is not None:
         opened = opened.shuffled(asked.shuffle)
     centre = opened.tokenizer.encode(asked.text)[:1] if asked.id is None else [asked.id]
@@ -58,26 +58,26 @@ def rows(asked: RowsRequest, shelf: ShelfDep) -> Rows:
 
 
 @router.post("/embeddings/download")
-def download(asked: TableRequest, shelf: ShelfDep) -> Rows:
+def download(asked: TableRequest, workspace: WorkspaceDep) -> Rows:
     """Fetch a model's embedding table, and none of its other weights, unless it is here already."""
-    if shelf.settings.share:
+    if workspace.settings.share:
         raise ForbiddenError(f"a shared lab loads no real weights; use {TOY}, or start a lab of your own")
-    if (table := _table(shelf, asked.tokenizer)) == "none":
+    if (table := _table(workspace, asked.tokenizer)) == "none":
         raise NotFoundError(f"{asked.tokenizer!r} comes with no weights; use gpt2, or {TOY} for a toy table")
     with _downloading:
-        load_embeddings(shelf.get(asked.tokenizer))
+        load_embeddings(workspace.get(asked.tokenizer))
     return Rows(table=table)
 
 
-def _table(shelf: Shelf, name: str) -> Table:
-    tokenizer = shelf.get(name)
-    if shelf.describe(name).own:  # its maker chose its name, which may be another's
+def _table(workspace: Workspace, name: str) -> Table:
+    tokenizer = workspace.get(name)
+    if workspace.describe(name).own:  # its maker chose its name, which may be another's
         return "none"
     try:
         source = source_for(tokenizer.name, tokenizer.info().files)
     except NotFoundError:
         return "none"
-    return "toy" if source == TOY else "withheld" if shelf.settings.share else "real"
+    return "toy" if source == TOY else "withheld" if workspace.settings.share else "real"
 
 
 @lru_cache(4)

@@ -8,7 +8,7 @@ from piecework.analysis.premiums import languages
 from piecework.lab import limits
 from piecework.lab.fields import Name, Names, Price, Window
 from piecework.lab.outline import Outline, outline
-from piecework.lab.shelf import ShelfDep
+from piecework.lab.workspace import WorkspaceDep
 from piecework.report.premiums import languages_report
 
 router = APIRouter(tags=["languages"])
@@ -32,9 +32,9 @@ class LanguageCosts(BaseModel):
 
 
 @router.post("/languages")
-def compare_languages(query: LanguageQuery, shelf: ShelfDep) -> LanguageCosts:
+def compare_languages(query: LanguageQuery, workspace: WorkspaceDep) -> LanguageCosts:
     """Measure the built-in sample, which is model-translated."""
-    tokenizers = {name: shelf.get(name) for name in query.tokenizers}
+    tokenizers = {name: workspace.get(name) for name in query.tokenizers}
     result = languages(tokenizers, **query.model_dump(exclude={"tokenizers"}))
     return LanguageCosts(
         base=result.base,

@@ -17,7 +17,7 @@ from piecework.chat import generic
 from piecework.chat.encoder import ChatPieces
 from piecework.lab import limits
 from piecework.lab.fields import Names, Text
-from piecework.lab.shelf import ShelfDep
+from piecework.lab.workspace import WorkspaceDep
 from piecework.tokenizer import Tokenizer
 
 router = APIRouter(tags=["pieces"])
@@ -122,13 +122,13 @@ class ConversationPieces(Counters):
 
 
 @router.post("/pieces", response_model=TextPieces)
-def split_text(asked: TextToSplit, shelf: ShelfDep) -> Response:
+def split_text(asked: TextToSplit, workspace: WorkspaceDep) -> Response:
     """The tokens of a text, their spans and their counts, and where the tokenizers disagree."""
     text, parse = asked.text, asked.parse_special
     limits.check_text(text)
     counters = _counters([text])
     found, splits = [], []
-    for name, tokenizer in [(name, shelf.get(name)) for name in asked.tokenizers]:
+    for name, tokenizer in [(name, workspace.get(name)) for name in asked.tokenizers]:
         columns = columns_of_text(tokenizer, text, add_special=asked.add_special, parse_special=parse)
         found.append(columns)
         splits.append(_split(name, columns, counters) | {"round_trip": _verdict(tokenizer, text, parse)})
@@ -137,12 +137,12 @@ def split_text(asked: TextToSplit, shelf: ShelfDep) -> Response:
 
 
 @router.post("/pieces/chat", response_model=ConversationPieces)
-def split_chat(asked: ChatToSplit, shelf: ShelfDep) -> Response:
+def split_chat(asked: ChatToSplit, workspace: WorkspaceDep) -> Response:
     """The tokens of a conversation in each tokenizer's own template, or else in a generic one."""
     counters = _counters([message.content for message in asked.messages])
     limits.check("the chat", counters["characters"], limits.CHAT_CHARACTERS, "characters", "shorten it")
     splits = []
-    for name, tokenizer in [(name, shelf.get(name)) for name in asked.tokenizers]:
+    for name, tokenizer in [(name, workspace.get(name)) for name in asked.tokenizers]:
         chat, own = _chat_pieces(tokenizer, asked), tokenizer.has_chat_template
         splits.append(
             {

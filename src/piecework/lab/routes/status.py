@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from piecework import engine
 from piecework.lab import limits
 from piecework.lab.guards import LOOPBACK_NAMES
-from piecework.lab.shelf import ShelfDep
+from piecework.lab.workspace import WorkspaceDep
 
 router = APIRouter(tags=["status"])
 
@@ -17,10 +17,10 @@ class Status(BaseModel):
 
 
 @router.get("/status")
-async def status(request: Request, shelf: ShelfDep) -> Status:
+async def status(request: Request, workspace: WorkspaceDep) -> Status:
     """What the page notes above every view."""
     at_home = request.state.host in LOOPBACK_NAMES
-    urls = shelf.settings.shared_urls(request.scope["server"][1]) if at_home else []
+    urls = workspace.settings.shared_urls(request.scope["server"][1]) if at_home else []
     return Status(slow_path=engine.slow_path(), shared_urls=urls)
 
 

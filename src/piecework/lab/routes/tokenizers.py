@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from piecework.lab import limits
 from piecework.lab.fields import Name
 from piecework.lab.listing import Listing
-from piecework.lab.shelf import ShelfDep
+from piecework.lab.workspace import WorkspaceDep
 from piecework.loading import load_contents
 
 router = APIRouter(tags=["tokenizers"])
@@ -30,27 +30,27 @@ class Named(BaseModel):
 
 
 @router.get("/tokenizers")
-def list_tokenizers(shelf: ShelfDep) -> Tokenizers:
+def list_tokenizers(workspace: WorkspaceDep) -> Tokenizers:
     """Unless the lab is shared, any other encoding, OpenAI model or hub ID may be named too."""
-    return Tokenizers(tokenizers=shelf.listing(), share=shelf.settings.share)
+    return Tokenizers(tokenizers=workspace.listing(), share=workspace.settings.share)
 
 
 @router.get("/tokenizers/describe")
-def describe_tokenizer(name: Name, shelf: ShelfDep) -> Listing:
+def describe_tokenizer(name: Name, workspace: WorkspaceDep) -> Listing:
     """Look up one name, without downloading."""
-    return shelf.describe(name)
+    return workspace.describe(name)
 
 
 @router.post("/tokenizers/download")
-def download_tokenizer(wanted: Named, shelf: ShelfDep) -> Listing:
+def download_tokenizer(wanted: Named, workspace: WorkspaceDep) -> Listing:
     """The only request that fetches a tokenizer from the network."""
-    return shelf.download(wanted.name)
+    return workspace.download(wanted.name)
 
 
 @router.post("/tokenizers/upload", openapi_extra={"requestBody": {"required": True, "content": _FILE}})
 async def upload_tokenizer(
     request: Request,
-    shelf: ShelfDep,
+    workspace: WorkspaceDep,
     name: Annotated[str, Query(description="A label, such as the file's name.")] = "tokenizer",
     pattern: Annotated[
         str | None, Query(max_length=limits.PATTERN_CHARACTERS, description="For a file of ranks.")
@@ -58,18 +58,18 @@ async def upload_tokenizer(
     lowercase: Annotated[bool | None, Query(description="For a vocab.txt.")] = None,
 ) -> Listing:
     """The body is one file: a tokenizer.json, a SentencePiece model, tiktoken ranks or a vocab.txt."""
-    shelf.check_room(name, "upload")
+    workspace.check_room(name, "upload")
     data = await request.body()
 
     def keep() -> Listing:
         tokenizer = load_contents(name, data, pattern=pattern, lowercase=lowercase)
-        return shelf.add(tokenizer, name, "upload", file_bytes=len(data))
+        return workspace.add(tokenizer, name, "upload", file_bytes=len(data))
 
     return await asyncio.get_running_loop().run_in_executor(_READER, keep)
 
 
 @router.post("/tokenizers/remove")
-def remove_tokenizer(wanted: Named, shelf: ShelfDep) -> Named:
+def remove_tokenizer(wanted: Named, workspace: WorkspaceDep) -> Named:
     """Forget one that this visitor uploaded or made."""
-    shelf.remove(wanted.name)
+    workspace.remove(wanted.name)
     return wanted

@@ -11,12 +11,12 @@ from starlette.concurrency import run_in_threadpool
 from piecework import catalog, results
 from piecework.lab import limits
 from piecework.lab.listing import Listing
-from piecework.lab.making import Split, TokenizerFile, file_of, split
-from piecework.lab.shelf import ShelfDep
-from piecework.lab.workshop import Workshop
+from piecework.lab.making import CutText, TokenizerFile, file_of, split
+from piecework.lab.training_queue import TrainingQueue
+from piecework.lab.workspace import WorkspaceDep
 from piecework.tokenizer import Tokenizer
-from piecework.training.ladder import Ladder
 from piecework.training.sources import Progress
+from piecework.training.sweep import SizeSweep
 
 router = APIRouter(prefix="/train", tags=["train"])
 
@@ -76,31 +76,31 @@ class Merge(Pair):
     id: int
 
 
-class Step(Split):
+class Step(CutText):
     size: int
     pairs: list[Pair] = Field(description="The most frequent now. The first is merged next; none at the end.")
     merges: list[Merge] = Field(description="The latest, newest first.")
 
 
 class _Bench:
-    """One request's use of the workshop."""
+    """One request's use of the training queue."""
 
     def __init__(self, request: Request) -> None:
-        self.workshop: Workshop = request.app.state.workshop
+        self.training_queue: TrainingQueue = request.app.state.training_queue
         self.visitor: str = request.state.visitor
         self._receive = request.receive
 
     async def work(self, lane: str, task: Callable[[Progress], T]) -> T:
         # The body has been read, so the next message is the end of the connection.
-        return await self.workshop.work(self.visitor, lane, task, self._receive)
+        return await self.training_queue.work(self.visitor, lane, task, self._receive)
 
-    async def using(self, wanted: Sized, use: Callable[[Ladder, Tokenizer], T]) -> T:
-        ladder = self.workshop.find(self.visitor, wanted.run)
+    async def using(self, wanted: Sized, use: Callable[[SizeSweep, Tokenizer], T]) -> T:
+        sweep = self.training_queue.find(self.visitor, wanted.run)
 
         def task(progress: Progress | None) -> T:
-            return use(ladder, ladder.at(wanted.size, progress))
+            return use(sweep, sweep.at(wanted.size, progress))
 
-        return await (self.work(wanted.lane, task) if ladder.retrains else run_in_threadpool(task, None))
+        return await (self.work(wanted.lane, task) if sweep.retrains else run_in_threadpool(task, None))
 
 
 async def _bench(request: Request) -> _Bench:
@@ -122,19 +122,19 @@ async def train(recipe: Recipe, bench: Bench) -> Run:
     remedy = "use a part of it, or the command piecework train"
     limits.check("the corpus", len(recipe.corpus or ""), limits.TRAINING_CHARACTERS, "characters", remedy)
 
-    def task(progress: Progress) -> Ladder:
+    def task(progress: Progress) -> SizeSweep:
         corpus = catalog.toy_text() if recipe.corpus is None else recipe.corpus
-        return Ladder(corpus, recipe.algorithm, recipe.size, rivals=_RIVALS, progress=progress)
+        return SizeSweep(corpus, recipe.algorithm, recipe.size, rivals=_RIVALS, progress=progress)
 
-    ladder = await bench.work(recipe.lane, task)
+    sweep = await bench.work(recipe.lane, task)
     return Run(
-        run=bench.workshop.keep(bench.visitor, ladder),
-        least=ladder.least,
-        most=ladder.most,
-        merges=len(ladder.merges),
-        text_bytes=ladder.training.text_bytes,
-        distinct_words=ladder.training.distinct_words,
-        warnings=list(ladder.training.warnings),
+        run=bench.training_queue.keep(bench.visitor, sweep),
+        least=sweep.least,
+        most=sweep.most,
+        merges=len(sweep.merges),
+        text_bytes=sweep.training.text_bytes,
+        distinct_words=sweep.training.distinct_words,
+        warnings=list(sweep.training.warnings),
     )
 
 
@@ -145,12 +145,12 @@ async def step(wanted: Sample, bench: Bench) -> Step:
 
 
 @router.post("/keep")
-async def keep_trained(wanted: ToKeep, bench: Bench, shelf: ShelfDep) -> Listing:
+async def keep_trained(wanted: ToKeep, bench: Bench, workspace: WorkspaceDep) -> Listing:
     """Add it at this size to the visitor's tokenizers, as `trained:LABEL`."""
 
-    def keep(ladder: Ladder, tokenizer: Tokenizer) -> Listing:
-        about = f"{ladder.algorithm}, from {ladder.training.text_bytes:,} bytes of text."
-        return shelf.add(tokenizer, wanted.label, "trained", about)
+    def keep(sweep: SizeSweep, tokenizer: Tokenizer) -> Listing:
+        about = f"{sweep.algorithm}, from {sweep.training.text_bytes:,} bytes of text."
+        return workspace.add(tokenizer, wanted.label, "trained", about)
 
     return await bench.using(wanted, keep)
 
@@ -161,8 +161,8 @@ async def trained_file(wanted: Sized, bench: Bench) -> TokenizerFile:
     return await bench.using(wanted, lambda _, tokenizer: file_of(tokenizer))
 
 
-def _step(text: str, ladder: Ladder, tokenizer: Tokenizer) -> Step:
-    label, done = ladder.readable, tokenizer.vocab_size - ladder.least
+def _step(text: str, sweep: SizeSweep, tokenizer: Tokenizer) -> Step:
+    label, done = sweep.readable, tokenizer.vocab_size - sweep.least
 
     def pair(of: results.Pair | results.Merge) -> Pair:
         return Pair(left=label(of.left), right=label(of.right), count=of.count)
@@ -170,11 +170,9 @@ def _step(text: str, ladder: Ladder, tokenizer: Tokenizer) -> Step:
     return Step(
         **dict(split(tokenizer, text, label)),
         size=tokenizer.vocab_size,
-        pairs=[
-            each for merge in ladder.merges[done:][:1] for each in (pair(merge), *map(pair, merge.rivals))
-        ],
+        pairs=[each for merge in sweep.merges[done:][:1] for each in (pair(merge), *map(pair, merge.rivals))],
         merges=[
             Merge(**dict(pair(merge)), rank=merge.rank, token=label(merge.token), id=merge.id)
-            for merge in reversed(ladder.merges[:done][-_LATEST_MERGES:])
+            for merge in reversed(sweep.merges[:done][-_LATEST_MERGES:])
         ],
     )

@@ -5,8 +5,8 @@ from pydantic import BaseModel, Field
 
 from piecework.lab import limits
 from piecework.lab.listing import Listing
-from piecework.lab.making import Split, TokenizerFile, file_of, split
-from piecework.lab.shelf import ShelfDep
+from piecework.lab.making import CutText, TokenizerFile, file_of, split
+from piecework.lab.workspace import WorkspaceDep
 from piecework.loading import from_pieces
 from piecework.tokenizer import Tokenizer
 
@@ -35,15 +35,15 @@ class TypedToKeep(Typed):
 
 
 @router.post("/split")
-def split_by_typed(wanted: TypedSample) -> Split:
+def split_by_typed(wanted: TypedSample) -> CutText:
     """Split a text with these pieces."""
     return split(wanted.tokenizer(), wanted.text)
 
 
 @router.post("/keep")
-def keep_typed(wanted: TypedToKeep, shelf: ShelfDep) -> Listing:
+def keep_typed(wanted: TypedToKeep, workspace: WorkspaceDep) -> Listing:
     """Add it to this visitor's tokenizers, as `typed:LABEL`."""
-    return shelf.add(wanted.tokenizer(), wanted.label, "typed", "A list of pieces; the fewest win.")
+    return workspace.add(wanted.tokenizer(), wanted.label, "typed", "A list of pieces; the fewest win.")
 
 
 @router.post("/file")

@@ -9,7 +9,7 @@ from piecework.analysis.merge_tree import MergeTree, merge_tree
 from piecework.analysis.vocabulary import search_vocabulary
 from piecework.lab import limits
 from piecework.lab.fields import Name
-from piecework.lab.shelf import ShelfDep
+from piecework.lab.workspace import WorkspaceDep
 
 router = APIRouter(tags=["vocabulary"])
 
@@ -52,9 +52,9 @@ class TokenOrigin(BaseModel):
 
 
 @router.post("/vocabulary/search")
-def search(asked: VocabularySearch, shelf: ShelfDep) -> VocabularyPage:
+def search(asked: VocabularySearch, workspace: WorkspaceDep) -> VocabularyPage:
     """One page of the tokens whose text contains the query."""
-    tokenizer = shelf.get(asked.tokenizer)
+    tokenizer = workspace.get(asked.tokenizer)
     found = search_vocabulary(tokenizer, asked.query, ignore_case=asked.ignore_case, kind=asked.kind)
     entries = [
         VocabularyEntry(id=each.id, token=each.token, data=each.data.hex(), kind=each.kind)
@@ -64,6 +64,6 @@ def search(asked: VocabularySearch, shelf: ShelfDep) -> VocabularyPage:
 
 
 @router.post("/vocabulary/token")
-def token(asked: TokenRequest, shelf: ShelfDep) -> TokenOrigin:
+def token(asked: TokenRequest, workspace: WorkspaceDep) -> TokenOrigin:
     """A token and its merge tree, or the reason why it has none."""
-    return TokenOrigin(tree=merge_tree(shelf.get(asked.tokenizer), asked.id))
+    return TokenOrigin(tree=merge_tree(workspace.get(asked.tokenizer), asked.id))

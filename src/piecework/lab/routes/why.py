@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from piecework.explaining.trace import AddedMatch, Loss, Step, Symbol, Word
 from piecework.lab import limits
 from piecework.lab.fields import Name, Text
-from piecework.lab.shelf import ShelfDep
+from piecework.lab.workspace import WorkspaceDep
 
 router = APIRouter(tags=["why"])
 
@@ -38,10 +38,10 @@ class Explanation(BaseModel):
 
 
 @router.post("/explain")
-def explain(asked: ExplainRequest, shelf: ShelfDep) -> Explanation:
+def explain(asked: ExplainRequest, workspace: WorkspaceDep) -> Explanation:
     """Every stage of encoding a text, with each word's merges, attempts or lattice."""
     limits.check_text(asked.text, limits.EXPLAIN_CHARACTERS)
-    trace = shelf.get(asked.tokenizer).explain(asked.text, parse_special=asked.parse_special)
+    trace = workspace.get(asked.tokenizer).explain(asked.text, parse_special=asked.parse_special)
     fields = {name: getattr(trace, name) for name in Explanation.model_fields}
     fields["framing"] = [piece and Symbol(*piece) for piece in trace.framing]
     return Explanation(**fields)

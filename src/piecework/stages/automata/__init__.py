@@ -13,7 +13,7 @@ from typing import NamedTuple
 from piecework import unicode
 from piecework.errors import FormatError, LimitError
 from piecework.spec.patterns import WHITESPACE, Pattern
-from piecework.spec.steps import Digits, Punctuation, Split, Splitter, SplitWhitespace
+from piecework.spec.steps import Digits, PatternSplit, Punctuation, Splitter, SplitWhitespace
 from piecework.stages.automata.bimachine import AFTER_EMPTY, REMOVED, STARTS, Bimachine
 from piecework.stages.char_classes import char_classes
 
@@ -52,7 +52,7 @@ def groups(steps: Sequence[Splitter]) -> Iterator[Group]:
 
 def matcher(pattern: Pattern) -> Bimachine | None:
     """Marks each match as removed. None if one may be empty at a text's end, where no mark can show it."""
-    if (machine := _machine((Split(pattern, "removed"),))) is None:
+    if (machine := _machine((PatternSplit(pattern, "removed"),))) is None:
         return None
     from piecework.stages.automata.compiler import may_match_at_the_end
 
@@ -67,7 +67,7 @@ def _compiled(steps: tuple[Splitter, ...]) -> Bimachine | None:
 
 
 @lru_cache(maxsize=2 * MOST_PATTERNS)
-def _machine(splits: tuple[Split, ...]) -> Bimachine | None:
+def _machine(splits: tuple[PatternSplit, ...]) -> Bimachine | None:
     from piecework.stages.automata.compiler import compile_splits  # a first load may well do without it
     from piecework.stages.automata.syntax import Unsupported
 
@@ -77,16 +77,16 @@ def _machine(splits: tuple[Split, ...]) -> Bimachine | None:
         return None
 
 
-def _as_split(step: Splitter) -> Split | None:
+def _as_split(step: Splitter) -> PatternSplit | None:
     match step:
-        case Split():
+        case PatternSplit():
             return step
         case Digits(individual):
-            return Split(_one_of("numeric"), "isolated" if individual else "contiguous")
+            return PatternSplit(_one_of("numeric"), "isolated" if individual else "contiguous")
         case Punctuation(behavior):
-            return Split(_one_of("punctuation"), behavior)
+            return PatternSplit(_one_of("punctuation"), behavior)
         case SplitWhitespace():
-            return Split(WHITESPACE, "removed")
+            return PatternSplit(WHITESPACE, "removed")
         case _:
             return None
 

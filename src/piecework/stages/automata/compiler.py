@@ -5,7 +5,7 @@ from functools import cache, reduce
 from typing import Generic, TypeVar
 
 from piecework.spec.patterns import Pattern
-from piecework.spec.steps import Behavior, Split
+from piecework.spec.steps import Behavior, PatternSplit
 from piecework.stages.automata.bimachine import AFTER_EMPTY, REMOVED, STARTS, Bimachine, Move
 from piecework.stages.automata.classes import Classes
 from piecework.stages.automata.nfa import ACCEPT, FAIL, Nfa
@@ -27,7 +27,7 @@ Backward = TypeVar("Backward", bound=Hashable)
 Forward = TypeVar("Forward", bound=Hashable)
 
 
-def compile_splits(splits: Sequence[Split]) -> Bimachine:
+def compile_splits(splits: Sequence[PatternSplit]) -> Bimachine:
     """Raises Unsupported, or what `matching` does for a bad pattern."""
     trees = [parse(split.pattern) for split in splits]
     atoms = list(dict.fromkeys(atom for tree in trees for atom in atoms_in(tree)))

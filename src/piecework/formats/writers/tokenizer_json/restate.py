@@ -11,7 +11,7 @@ from piecework.formats.writers.tokenizer_json.restate_models import restate_mode
 from piecework.spec import AddedToken, Spec
 from piecework.spec.decoders import Decoder, ReadSentencePieces, ReplaceInTokens
 from piecework.spec.models import RankBpe, Unigram
-from piecework.spec.steps import Normalizer, Replace, SentencePieceText, Split
+from piecework.spec.steps import Normalizer, PatternSplit, Replace, SentencePieceText
 from piecework.stages.fragment import Fragment
 from piecework.stages.normalize import normalize
 
@@ -33,7 +33,7 @@ def restate(spec: Spec) -> tuple[Spec, list[Gap]]:
 
 
 def _in_dialect(step: Step, gaps: list[Gap]) -> Step:
-    if not isinstance(step, Split | Replace | ReplaceInTokens) or step.pattern.dialect != "tiktoken":
+    if not isinstance(step, PatternSplit | Replace | ReplaceInTokens) or step.pattern.dialect != "tiktoken":
         return step
     source, doubts = rewrite(step.pattern, "tokenizers")
     gaps += doubts

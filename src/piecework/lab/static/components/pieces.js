@@ -6,7 +6,7 @@ import { fill, h, useStyles } from "../lib/dom.js";
 import { codePoints, number, plural } from "../lib/format.js";
 import { splitOf } from "../lib/split.js";
 import { empty, failure, loading } from "../lib/status.js";
-import { shelf } from "../lib/tokenizers.js";
+import { workspace } from "../lib/tokenizers.js";
 import { figure, mount as mountCard } from "./split-card.js";
 
 useStyles("pieces");
@@ -163,7 +163,7 @@ export function mount(element, props) {
     ask();
   }
 
-  shelf.addEventListener("change", refresh);
+  workspace.addEventListener("change", refresh);
   ask();
   return {
     /** @param {Partial<Props>} changed A change to `ids` or `spaces` alone asks the server nothing. */
@@ -176,7 +176,7 @@ export function mount(element, props) {
     destroy() {
       clearTimeout(pausing);
       newest.cancel();
-      shelf.removeEventListener("change", refresh);
+      workspace.removeEventListener("change", refresh);
       for (const card of cards.values()) card.destroy();
       fill(element);
     },

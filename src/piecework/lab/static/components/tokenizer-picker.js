@@ -4,7 +4,7 @@ import { field, fileButton } from "../lib/controls.js";
 import { fill, h, useStyles } from "../lib/dom.js";
 import { latest } from "../lib/api.js";
 import { downloadButton, failure, loading } from "../lib/status.js";
-import { describe, listTokenizers, remove, shelf, upload } from "../lib/tokenizers.js";
+import { describe, listTokenizers, remove, workspace, upload } from "../lib/tokenizers.js";
 
 useStyles("tokenizer-picker");
 
@@ -172,7 +172,7 @@ export function mount(element, props) {
     }, (error) => fill(problem, failure(error, refresh)));
   }
 
-  shelf.addEventListener("change", refresh);
+  workspace.addEventListener("change", refresh);
   draw();
   refresh();
   return {
@@ -186,7 +186,7 @@ export function mount(element, props) {
     },
     destroy() {
       newest.cancel();
-      shelf.removeEventListener("change", refresh);
+      workspace.removeEventListener("change", refresh);
       fill(element);
     },
   };

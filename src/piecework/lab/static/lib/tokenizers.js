@@ -17,14 +17,14 @@ import { get, post, queryString, request } from "./api.js";
  */
 
 /** Fires `change` when a tokenizer has been downloaded, uploaded or removed. */
-export const shelf = new EventTarget();
+export const workspace = new EventTarget();
 
 /**
  * @param {Promise<Listing>} call
  */
 async function changing(call) {
   const listing = await call;
-  shelf.dispatchEvent(new Event("change"));
+  workspace.dispatchEvent(new Event("change"));
   return listing;
 }
 

@@ -18,11 +18,11 @@ from piecework.training.sources import Progress
 from piecework.training.usage import spec_of
 
 
-class Ladder:
+class SizeSweep:
     """Trains on one thread, with the algorithm's defaults. `at(size)` is what `train` gives for that size.
 
-    >>> ladder = Ladder("aaabdaaabac", "bpe", 259)
-    >>> [ladder.at(size).count("aaab") for size in range(ladder.least, ladder.most + 1)]
+    >>> sweep = SizeSweep("aaabdaaabac", "bpe", 259)
+    >>> [sweep.at(size).count("aaab") for size in range(sweep.least, sweep.most + 1)]
     [4, 3, 2, 1]
     """
 

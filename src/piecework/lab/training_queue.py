@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from piecework.errors import LimitError, NotFoundError, PieceworkError
 from piecework.lab import limits
-from piecework.training.ladder import Ladder
 from piecework.training.sources import Progress
+from piecework.training.sweep import SizeSweep
 
 T = TypeVar("T")
 
@@ -31,11 +31,11 @@ class _Job(NamedTuple):
         self.future.cancel()
 
 
-class Workshop:
+class TrainingQueue:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(limits.TRAININGS_AT_ONCE, "training")
         self._jobs: dict[tuple[str, str], _Job] = {}
-        self._runs: dict[tuple[str, str], Ladder] = {}
+        self._runs: dict[tuple[str, str], SizeSweep] = {}
         self._lock = Lock()
 
     async def work(
@@ -67,11 +67,11 @@ class Workshop:
             if self._jobs.get(key) is job:
                 del self._jobs[key]
 
-    def keep(self, visitor: str, ladder: Ladder) -> str:
+    def keep(self, visitor: str, sweep: SizeSweep) -> str:
         """Past a limit, the result that was used longest ago is forgotten."""
         run = secrets.token_hex(8)
         with self._lock:
-            self._runs[visitor, run] = ladder
+            self._runs[visitor, run] = sweep
             own = [key for key in self._runs if key[0] == visitor]
             for key in own[: -limits.OWN_TRAINING_RESULTS]:
                 del self._runs[key]
@@ -79,14 +79,14 @@ class Workshop:
                 del self._runs[key]
         return run
 
-    def find(self, visitor: str, run: str) -> Ladder:
+    def find(self, visitor: str, run: str) -> SizeSweep:
         with self._lock:
-            if (ladder := self._runs.pop((visitor, run), None)) is None:
+            if (sweep := self._runs.pop((visitor, run), None)) is None:
                 raise NotFoundError(
                     f"the lab holds no training {run!r} of yours, only the latest; train again"
                 )
-            self._runs[visitor, run] = ladder
-            return ladder
+            self._runs[visitor, run] = sweep
+            return sweep
 
     def _check_room(self, visitor: str) -> None:
         for count, limit, whose in (

@@ -7,21 +7,21 @@
 namespace piecework {
 namespace {
 
-struct ShortCut {
+struct FastPath {
   PyObject head;
   vectorcallfunc call;
   PyObject *method, *attribute, *dict;
 };
 
 PyObject* call(PyObject* callable, PyObject* const* arguments, size_t count, PyObject* keywords) {
-  const ShortCut& cut = *reinterpret_cast<ShortCut*>(callable);
+  const FastPath& path = *reinterpret_cast<FastPath*>(callable);
   if (PyVectorcall_NARGS(count) == 2 && !keywords) {
-    const nb::object quicker = nb::steal(PyObject_GetAttr(arguments[0], cut.attribute));
+    const nb::object quicker = nb::steal(PyObject_GetAttr(arguments[0], path.attribute));
     if (!quicker) return nullptr;
     nb::object result = nb::steal(PyObject_CallOneArg(quicker.ptr(), arguments[1]));
     if (!result.is_none()) return result.release().ptr();
   }
-  return PyObject_Vectorcall(cut.method, arguments, count, keywords);
+  return PyObject_Vectorcall(path.method, arguments, count, keywords);
 }
 
 PyObject* bound_to(PyObject* self, PyObject* instance, PyObject*) {
@@ -33,10 +33,10 @@ PyObject* reduce(PyObject* self, PyObject*) { return PyObject_GetAttrString(self
 
 }  // namespace
 
-void bind_short_cut(nb::module_& module) {
+void bind_fast_path(nb::module_& module) {
   static PyMemberDef members[] = {
-      {"__vectorcalloffset__", T_PYSSIZET, offsetof(ShortCut, call), READONLY, nullptr},
-      {"__dictoffset__", T_PYSSIZET, offsetof(ShortCut, dict), READONLY, nullptr},
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(FastPath, call), READONLY, nullptr},
+      {"__dictoffset__", T_PYSSIZET, offsetof(FastPath, dict), READONLY, nullptr},
       {}};
   static PyGetSetDef properties[] = {
       {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, nullptr, nullptr}, {}};
@@ -47,17 +47,17 @@ void bind_short_cut(nb::module_& module) {
                                 {Py_tp_getset, properties},
                                 {Py_tp_methods, methods},
                                 {}};
-  static PyType_Spec spec{"piecework.engine._native.ShortCut", sizeof(ShortCut), 0,
+  static PyType_Spec spec{"piecework.engine._native.FastPath", sizeof(FastPath), 0,
                           Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR |
                               Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                           slots};
   static auto* const type = reinterpret_cast<PyTypeObject*>(owned(PyType_FromSpec(&spec)).release().ptr());
 
   // What it makes is never freed, like the class that it joins.
-  module.def("short_cut", [](nb::callable method, nb::str attribute) {
+  module.def("fast_path", [](nb::callable method, nb::str attribute) {
     PyObject* const made = owned(PyType_GenericAlloc(type, 0)).release().ptr();
-    ShortCut& cut = *reinterpret_cast<ShortCut*>(made);
-    cut.call = call, cut.method = method.release().ptr(), cut.attribute = attribute.release().ptr();
+    FastPath& path = *reinterpret_cast<FastPath*>(made);
+    path.call = call, path.method = method.release().ptr(), path.attribute = attribute.release().ptr();
     return nb::borrow(made);
   });
 }

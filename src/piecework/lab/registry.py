@@ -13,7 +13,7 @@ from piecework.errors import NotFoundError, PieceworkError
 from piecework.lab import limits
 from piecework.lab.errors import ForbiddenError, NeedsDownloadError
 from piecework.lab.listing import Listing
-from piecework.lab.settings import Settings
+from piecework.lab.settings import LabOptions
 from piecework.loading import load_source
 from piecework.tokenizer import Tokenizer
 
@@ -28,8 +28,8 @@ _SUGGESTED = {
 }
 
 
-class Offers:
-    def __init__(self, settings: Settings) -> None:
+class Registry:
+    def __init__(self, settings: LabOptions) -> None:
         self._share = settings.share
         self._started: dict[str, Tokenizer] = {}
         self._listings: dict[str, Listing] = {}

@@ -1,4 +1,4 @@
-"""One visitor's tokenizers. A route takes `shelf: ShelfDep`, and is a plain `def`, as loading may block."""
+"""One visitor's tokenizers. A route takes `workspace: WorkspaceDep`, and is no coroutine: loading blocks."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from fastapi import Depends, Request
 from piecework.errors import InputError, NotFoundError
 from piecework.lab import limits
 from piecework.lab.listing import Listing
-from piecework.lab.offers import Offers
-from piecework.lab.settings import Settings
+from piecework.lab.registry import Registry
+from piecework.lab.settings import LabOptions
 from piecework.lab.store import Held, Store
 from piecework.tokenizer import Tokenizer
 
@@ -19,29 +19,29 @@ Made = Literal["upload", "trained", "typed"]
 _SOURCES = {"upload": "Your upload", "trained": "Trained in this lab", "typed": "Typed in this lab"}
 
 
-class Shelf:
+class Workspace:
     def __init__(self, request: Request) -> None:
-        self.settings: Settings = request.app.state.settings
+        self.settings: LabOptions = request.app.state.settings
         self.visitor: str = request.state.visitor
         """A secret key for whatever else must be kept apart by visitor."""
-        self._offers: Offers = request.app.state.offers
+        self._registry: Registry = request.app.state.registry
         self._store: Store = request.app.state.store
 
     def get(self, name: str) -> Tokenizer:
         """Never reads a path, and never downloads."""
         held = self._own(name)
-        return held.tokenizer if held else self._offers.get(name)
+        return held.tokenizer if held else self._registry.get(name)
 
     def describe(self, name: str) -> Listing:
         held = self._own(name)
-        return held.listing if held else self._offers.describe(name)
+        return held.listing if held else self._registry.describe(name)
 
     def listing(self) -> list[Listing]:
         own = self._store.held_by(self.visitor).values()
-        return [*self._offers.listing(), *(held.listing for held in own)]
+        return [*self._registry.listing(), *(held.listing for held in own)]
 
     def download(self, name: str) -> Listing:
-        return self._offers.download(name)
+        return self._registry.download(name)
 
     def check_room(self, label: str, origin: Made, vocab_size: int = 0) -> None:
         """Refuse now what `add` would refuse after the work."""
@@ -81,9 +81,9 @@ def _name(label: str, origin: Made) -> str:
     return f"{origin}:{label.strip()}"
 
 
-async def _shelf(request: Request) -> Shelf:
+async def _shelf(request: Request) -> Workspace:
     """Async only to save FastAPI a trip to a thread."""
-    return Shelf(request)
+    return Workspace(request)
 
 
-ShelfDep = Annotated[Shelf, Depends(_shelf)]
+WorkspaceDep = Annotated[Workspace, Depends(_shelf)]

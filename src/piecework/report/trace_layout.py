@@ -24,7 +24,7 @@ _MIN_ROOM = 20
 T = TypeVar("T")
 
 
-class Pen(NamedTuple):
+class TraceLayout(NamedTuple):
     screen: Screen
     byte_level: bool
     full: bool

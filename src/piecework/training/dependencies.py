@@ -15,7 +15,7 @@ from piecework.stages.score_bpe import ScoredBpe
 from piecework.stages.tokens import visible
 
 
-class Needs:
+class TokenDependencies:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._model = model = spec.model

@@ -1,4 +1,4 @@
-"""Native objects as data, so that they can be stored: a `Part` is a class in `_native` and its arguments."""
+"""Native objects as data that can be stored: a `Component` is a class in `_native` and its arguments."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from piecework.errors import FormatError
 from piecework.files import cache_folder
 
 
-class Part:
+class Component:
     """An argument is a number, a flag, None, bytes, another part, or a list of these."""
 
     __slots__ = ("arguments", "kind")
@@ -20,7 +20,7 @@ class Part:
         self.arguments = list(arguments)
 
 
-CLASSIFIER = Part("Classifier")
+CLASSIFIER = Component("Classifier")
 """Stands for whichever kernel runs, so that stored tables serve them all."""
 
 
@@ -29,12 +29,12 @@ class Assembler:
 
     def __init__(self, kernel: str = "portable") -> None:
         self._classifier = next(each for each in _native.usable_classifiers() if each.name == kernel)
-        self._built: dict[Part, object] = {}
+        self._built: dict[Component, object] = {}
 
     def build(self, value: object) -> Any:
         if isinstance(value, list):
             return list(map(self.build, value))
-        if not isinstance(value, Part):
+        if not isinstance(value, Component):
             return value
         if value.kind == CLASSIFIER.kind:
             return self._classifier

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def collected_later() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     # Were it switched off regardless, one thread could do so just after another had restored it, for good.
     if was_on := gc.isenabled():
         gc.disable()

@@ -9,7 +9,7 @@ from piecework.engine.kernel import why_missing
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def short_cut(attribute: str) -> Callable[[Method], Method]:
+def fast_path(attribute: str) -> Callable[[Method], Method]:
     """A call with one argument tries the instance's `attribute`, and the method if that gives None."""
 
     def decorate(method: Method) -> Method:
@@ -17,6 +17,6 @@ def short_cut(attribute: str) -> Callable[[Method], Method]:
             return method
         from piecework.engine import _native
 
-        return cast(Method, update_wrapper(_native.short_cut(method, attribute), method))
+        return cast(Method, update_wrapper(_native.fast_path(method, attribute), method))
 
     return decorate

@@ -1,0 +1,26 @@
+"""A remedy is data, which each kind of reader gets in their own words."""
+
+import pickle
+
+from piecework.cli.output import as_flag
+from piecework.errors import InputError, Remedy, about, worded
+
+ERROR = InputError(
+    "a.txt is odd", "fix it", Remedy("say which, as in", "split_on", "a b"), Remedy("pass", "raw", True)
+)
+
+
+def test_python_gets_keywords_and_a_command_gets_flags():
+    assert str(ERROR) == "a.txt is odd; fix it, or say which, as in split_on='a b', or pass raw=True"
+    assert worded(ERROR.message, as_flag) == (
+        "a.txt is odd; fix it, or say which, as in --split-on 'a b', or pass --raw"
+    )
+
+
+def test_a_reader_without_the_option_is_not_sent_to_it():
+    assert worded(ERROR.message, lambda remedy: None) == "a.txt is odd; fix it"
+
+
+def test_remedies_survive_another_process_and_a_prefix():
+    copy = pickle.loads(pickle.dumps(InputError(about("part 2", ERROR.message))))
+    assert worded(copy.message, as_flag) == f"part 2: {worded(ERROR.message, as_flag)}"
