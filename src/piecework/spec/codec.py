@@ -29,7 +29,7 @@ _CLASSES = {
     if isinstance(value, type) and is_dataclass(value)
 }
 _CLASSES["Split"] = _CLASSES.pop("PatternSplit")  # as fingerprints spell it
-_NAMES = {kind: name for name, kind in _CLASSES.items()}
+_NAMES: dict[type, str] = {kind: name for name, kind in _CLASSES.items()}
 _DEFAULTS: dict[type, list[tuple[str, object]]] = {
     kind: [(field.name, field.default) for field in fields(kind)] for kind in _CLASSES.values()
 }

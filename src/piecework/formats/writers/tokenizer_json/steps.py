@@ -89,9 +89,9 @@ def _splitters(waiting: list[s.Splitter]) -> Iterator[Json]:
     while waiting:
         if _take(waiting, s.SplitWhitespace(), s.Punctuation()):
             yield {"type": "BertPreTokenizer"}
-        elif _take(waiting, s.Split(GPT2), s.SpellBytes()):
+        elif _take(waiting, s.PatternSplit(GPT2), s.SpellBytes()):
             yield byte_level(add_prefix_space=False)
-        elif _take(waiting, s.PrefixSpace(), s.Split(GPT2), s.SpellBytes()):
+        elif _take(waiting, s.PrefixSpace(), s.PatternSplit(GPT2), s.SpellBytes()):
             yield byte_level(add_prefix_space=True)
         elif _take(waiting, s.PrefixSpace(), s.SpellBytes()):
             yield byte_level(add_prefix_space=True, use_regex=False)
@@ -101,7 +101,7 @@ def _splitters(waiting: list[s.Splitter]) -> Iterator[Json]:
 
 def _splitter(step: s.Splitter) -> Json:
     match step:
-        case s.Split(pattern, behavior, invert):
+        case s.PatternSplit(pattern, behavior, invert):
             return {"type": "Split", "pattern": _pattern(pattern), **_behavior(behavior), "invert": invert}
         case s.Digits(individual):
             return {"type": "Digits", "individual_digits": individual}
