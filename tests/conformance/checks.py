@@ -1,6 +1,6 @@
 """Compare a piecework tokenizer with its reference on short texts, and report the smallest that differs."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import pytest
 from support.references import repaired
@@ -72,22 +72,52 @@ def check_encoding(tokenizer, reference, texts):
 def check_pieces(tokenizer, reference, texts):
     """Pieces carry the reference's IDs and, wherever it places them rightly, its spans."""
     for options in OPTIONS:
-
-        def spans(text, options=options):
-            return [(piece.start, piece.end) for piece in tokenizer.pieces(text, **options)]
-
-        def expected(text, options=options):
-            placed = reference.spans(repaired(text), **options)
-            if placed is None:
-                return spans(text)
-            index = _original_indexes(text)
-            return [(index[start], index[end]) for start, end in placed]
-
         for text in texts:
             pieces = tokenizer.pieces(text, **options)
             assert [piece.id for piece in pieces] == reference.encode(repaired(text), **options), ascii(text)
             assert all(0 <= piece.start <= piece.end <= len(text) for piece in pieces), ascii(text)
-            require_equal(f"with {options}, spans", text, spans, expected)
+            if (expected := _placed(reference, text, options)) is not None:
+                assert _triples(pieces) == expected, f"with {options}, spans differ on {text!a:.2000}"
+            elif not options["add_special"]:
+                check_misplaced(_triples(pieces), reference, text, options)
+
+
+def check_misplaced(found, reference, text, options):
+    """For a text that the reference misplaces. It still places the words before and after the trouble, and
+    the tokens between those must lie between them and cover every letter there.
+    """
+    spaces = [at for at, character in enumerate(text) if character == " "]
+    heads = (_placed(reference, text[:at], options) for at in reversed(spaces))
+    tails = (_placed(reference, text[at:], options, at) for at in spaces)
+    head = _same_ids(next(filter(None, heads), []), found)
+    # A text's first token may stand for an added prefix.
+    tail = _same_ids(next(filter(None, tails), [])[:0:-1], found[len(head) :][::-1])[::-1]
+    middle = found[len(head) : len(found) - len(tail)]
+    assert found == head + middle + tail, f"with {options}, spans differ on {text!a:.2000}"
+
+    start, end = head[-1][1] if head else 0, tail[0][2] if tail else len(text)
+    assert all(start <= first and last <= end for _, first, last in middle), ascii(text)
+    covered = {at for _, first, last in found for at in range(first, last)}
+    letters = (at for at in range(start, end) if text[at].isalpha() and reference.encode(text[at]))
+    assert [at for at in letters if at not in covered] == [], ascii(text)
+
+
+def _triples(pieces):
+    return [(piece.id, piece.start, piece.end) for piece in pieces]
+
+
+def _placed(reference, text, options, shift=0):
+    """The reference's ID, start and end for each token. None if it misplaces them."""
+    if (spans := reference.spans(repaired(text), **options)) is None:
+        return None
+    index, ids = _original_indexes(text), reference.encode(repaired(text), **options)
+    return [
+        (id, shift + index[start], shift + index[end]) for id, (start, end) in zip(ids, spans, strict=True)
+    ]
+
+
+def _same_ids(theirs, ours):
+    return [a for a, _ in takewhile(lambda pair: pair[0][0] == pair[1][0], zip(theirs, ours, strict=False))]
 
 
 def _original_indexes(text):

@@ -21,11 +21,13 @@ class Row:
     source: Callable[[], Path | str]
     """What `piecework.load` is given. A name is found in the vocabulary folder."""
     reference: Callable[[], Reference]
+    has_bytes: bool = True
+    """Whether some of its tokens are parts of characters."""
 
 
-def published(file, library=Tokenizers):
+def published(file, library=Tokenizers, *, has_bytes=True):
     """A file that piecework and its reference library both open."""
-    return Row(lambda: vocab_file(file), lambda: library(vocab_file(file)))
+    return Row(lambda: vocab_file(file), lambda: library(vocab_file(file)), has_bytes)
 
 
 def converted(recipe):
@@ -125,13 +127,15 @@ ROWS = {
     "qwen3.5": ranked(QWEN35),
     "kimi": Row(_kimi_folder, _kimi_reference),
     "tekken": published("tekken/tekken.json", Tekken),
-    "bert": published("bert-base-uncased/tokenizer.json"),
-    "bert-txt": published("bert-base-uncased/vocab.txt", partial(Tokenizers.vocab_txt, lowercase=True)),
-    "mbert": published("bert-base-multilingual-cased/tokenizer.json"),
-    "t5": published("t5-small/tokenizer.json"),
-    "t5-model": published("t5-small/spiece.model", SentencePiece),
-    "xlm-r": published("xlm-roberta-base/tokenizer.json"),
-    "xlm-r-model": published("xlm-roberta-base/sentencepiece.bpe.model", SentencePiece),
+    "bert": published("bert-base-uncased/tokenizer.json", has_bytes=False),
+    "bert-txt": published(
+        "bert-base-uncased/vocab.txt", partial(Tokenizers.vocab_txt, lowercase=True), has_bytes=False
+    ),
+    "mbert": published("bert-base-multilingual-cased/tokenizer.json", has_bytes=False),
+    "t5": published("t5-small/tokenizer.json", has_bytes=False),
+    "t5-model": published("t5-small/spiece.model", SentencePiece, has_bytes=False),
+    "xlm-r": published("xlm-roberta-base/tokenizer.json", has_bytes=False),
+    "xlm-r-model": published("xlm-roberta-base/sentencepiece.bpe.model", SentencePiece, has_bytes=False),
     "mistral-v1": published("mistral-v1/tokenizer.model", SentencePiece),
     "mistral-v3": published("mistral-v3/tokenizer.model", SentencePiece),
 }

@@ -4,7 +4,7 @@ import pytest
 import tokenizers
 from support.references import Tokenizers
 
-from conformance.checks import require_equal
+from conformance.checks import check_misplaced, require_equal
 from conformance.digests import digest, expected_digests
 
 TEXTS = ["a b", "", "a <end> b", "<end b", "b<end>"]
@@ -38,3 +38,16 @@ def test_saved_digests_spare_the_reference(tmp_path):
     first = expected_digests(reference, TEXTS, tmp_path)
     reference.encode_batch = None
     assert expected_digests(reference, TEXTS, tmp_path) == first
+
+
+RIGHT = [(1, 0, 1), (2, 2, 3), (0, 4, 6), (1, 7, 8), (2, 9, 10)]
+
+
+@pytest.mark.parametrize(("at", "wrong"), [(1, (2, 2, 4)), (2, (0, 5, 6)), (2, (0, 0, 6)), (4, (2, 8, 10))])
+def test_a_wrong_span_is_noticed_in_a_text_that_the_reference_misplaces(tmp_path, at, wrong):
+    reference, text = words(tmp_path, {"?": 0, "a": 1, "b": 2}), "a b e\u0301 a b"
+    reference._tokenizer.normalizer = tokenizers.normalizers.NFC()
+    assert reference.spans(text) is None
+    check_misplaced(RIGHT, reference, text, {})
+    with pytest.raises(AssertionError):
+        check_misplaced([*RIGHT[:at], wrong, *RIGHT[at + 1 :]], reference, text, {})

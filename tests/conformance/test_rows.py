@@ -13,6 +13,10 @@ from conformance.digests import batches, digest, expected_digests
 from conformance.inputs import INPUTS
 from conformance.traps import TRAPS, around
 
+RARE = "".join(
+    map(chr, [*range(0x780, 0x7B0, 3), *range(0xA000, 0xA480, 67), *range(0x20000, 0x2A000, 2731)])
+)
+
 
 def some_added(reference):
     """The first and last few added tokens, and the first few of those that are special."""
@@ -51,12 +55,16 @@ def test_spans(tokenizer, reference):
     check_pieces(tokenizer, reference, traps(reference))
 
 
-def test_decoding(tokenizer, reference, full):
+def test_decoding(tokenizer, reference, row, full):
     known = set(reference.ids)
     encoded = reference.encode_batch(INPUTS["mixtures"](reference)[:50], add_special=True, parse_special=True)
-    # Low IDs are single bytes, so random ones cut characters short and make invalid UTF-8.
+    # Rare characters fall apart into bytes, which out of order are not UTF-8.
+    fragments = [id for id in set(reference.encode(RARE)) & known if "\ufffd" in reference.decode([id])]
+    assert bool(fragments) == row.has_bytes
     choose = random.Random(0)
-    jumbled = [choose.choices(reference.ids[:400], k=6) for _ in range(200)]
+    pool = [*sorted(fragments) * (400 // max(len(fragments), 1)), *choose.choices(reference.ids, k=400)]
+    jumbled = [choose.choices(pool, k=6) for _ in range(200)]
+    assert sum("\ufffd" in reference.decode(ids) for ids in jumbled) >= 150 * row.has_bytes
     rows = [[id for id in ids if id in known] for ids in [*encoded, *jumbled, reference.added.values()]]
     for ids in [*rows, reference.ids[:: 1 if full else 20]]:
         check_decoding(tokenizer, reference, ids)

@@ -1,22 +1,22 @@
-"""GGUF files of our own, and llama.cpp's test vectors if there is a folder of them."""
+"""GGUF files of our own, and llama.cpp's test vectors."""
 
 import math
 import os
 import struct
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import small
-from support.data import vocab_file
+from support.data import DATA, vocab_file
 from support.gguf_files import write_gguf
 from support.references import sentencepiece_message
 from support.tiny_files import VOCAB
 
 import piecework
 from piecework import catalog
+from piecework.engine import usable_kernels
 from piecework.errors import FormatError, LimitError, PieceworkError, UnsupportedError
 from piecework.formats.detect import read_files
 from piecework.formats.gguf.pre_tokenizers import PRE_TOKENIZERS
@@ -24,8 +24,6 @@ from piecework.formats.source import File
 from piecework.spec import Roles
 from piecework.spec.alphabet import spell
 from piecework.spec.models import WordLevel
-
-VECTORS = Path(os.environ.get("PIECEWORK_GGUF_VECTORS") or Path(__file__).parents[3] / "shared" / "gguf")
 
 BPE = {"model": "gpt2", "pre": "gpt-2", "tokens": list(VOCAB), "merges": ["a b", "ab c"]}
 SPM = {
@@ -75,15 +73,25 @@ WORDS = {
     "raon": "aB|'|s éÉ\u0301x y| |1|234|567|中文かな|한|,~\n/|    | z|\u200c|q|!\n\n",
 }
 
-if NAMES := sorted(path.stem for path in VECTORS.glob("*.gguf.inp")):
 
-    @pytest.mark.parametrize("name", NAMES)
-    def test_the_vectors_of_llama_cpp(name, kernel):
-        texts = (VECTORS / f"{name}.inp").read_bytes().decode().split("\n__ggml_vocab_test__\n")
-        lines = (VECTORS / f"{name}.out").read_text().split("\n")
-        tokenizer = piecework.load(VECTORS / name)
-        for text, line in zip(texts, lines, strict=True):
-            assert tokenizer.encode(text) == list(map(int, line.split())), ascii(text)
+VECTORS = (
+    "bert-bge command-r deepseek-coder deepseek-llm falcon gemma-4 gpt-2 llama-bpe llama-spm mpt phi-3 qwen2 "
+    "qwen35 refact starcoder"
+)
+
+
+@pytest.mark.parametrize("name", VECTORS.split())
+def test_the_vectors_of_llama_cpp(name, monkeypatch):
+    path = DATA.part("gguf") / f"ggml-vocab-{name}.gguf"
+    between = "\n__ggml_vocab_test__\n"
+    texts = path.with_suffix(".gguf.inp").read_bytes().decode().removesuffix(between).split(between)
+    expected = [
+        list(map(int, line.split())) for line in path.with_suffix(".gguf.out").read_text().splitlines()
+    ]
+    assert len(expected) > 40
+    for kernel in usable_kernels():
+        monkeypatch.setenv("PIECEWORK_KERNEL", kernel)
+        assert list(map(piecework.load(path).encode, texts)) == expected, kernel
 
 
 @pytest.fixture
