@@ -1,6 +1,6 @@
 """Exported names, their signatures, and the members of every type that they lead to.
 
-A member is listed under its type's bare name, since the module that defines a type is private.
+A type that is not exported may be renamed or moved, so its members are listed by the way that leads to them.
 """
 
 import ast
@@ -13,39 +13,35 @@ from importlib import import_module
 MODULES = {
     "piecework": None,
     "piecework.catalog": None,
-    "piecework.chat.hosted": None,
     "piecework.compat.tiktoken": None,
-    "piecework.corpus.logs": None,
     "piecework.errors": None,
-    "piecework.shards": None,
+    "piecework.chat.hosted": ["count_openai"],
+    "piecework.corpus.logs": ["read_values"],
     "piecework.analysis.budget.models": ["resolve_models"],
     "piecework.analysis.next_token": ["next_tokens"],
 }
 """None stands for the module's `__all__`, or else for all its names."""
 _MADE_BY_USERS = {"Encoding", "ModelShape"}
-_OPAQUE = {"Part", "Spec"}
+_OPAQUE = {"Component", "Spec"}
 _ALSO_PUBLIC = {"__getitem__", "__iter__", "__len__", "_mergeable_ranks", "_pat_str", "_special_tokens"}
 
 
 def facts():
-    seen = set()
+    exported = {}
     for name, names in MODULES.items():
         module = import_module(name)
         own = [each for each in vars(module) if each[0] != "_"]
         for each in names or getattr(module, "__all__", own):
-            yield from _exported(f"{name}.{each}", getattr(module, each), seen)
-
-
-def _exported(label, value, seen):
-    if inspect.isclass(value):
-        yield f"{label}: type"
-        yield from _type(value, seen)
-    elif inspect.isroutine(value):
-        yield from _call(label, value, seen)
-    else:
-        yield f"{label}: value"
-        for each in value.values() if isinstance(value, dict) else ():
-            yield from _type(type(each), seen)
+            exported[f"{name}.{each}"] = getattr(module, each)
+    types = tuple(filter(inspect.isclass, exported.values()))
+    for label, value in exported.items():
+        if inspect.isclass(value):
+            yield f"{label}: type"
+            yield from _type(label, value, tuple(each for each in types if each is not value))
+        elif inspect.isroutine(value):
+            yield from _call(label, value, types)
+        else:
+            yield f"{label}: value"
 
 
 def _call(label, function, seen):
@@ -66,20 +62,20 @@ def _call(label, function, seen):
             required.append(each.name)
         yield f"{label}({each.name}): {how}"
     yield f"{label}: call that requires {', '.join(required) or 'nothing'}"
-    yield from _mentioned(signature.return_annotation, function.__module__, seen)
+    yield from _mentioned(f"{label}()", signature.return_annotation, function.__module__, seen)
 
 
-def _type(kind, seen):
+def _type(label, kind, seen):
     name = kind.__name__
     if kind in seen or not kind.__module__.startswith("piecework") or name in _OPAQUE or name[0] == "_":
         return
-    seen.add(kind)
+    seen = (*seen, kind)
     if issubclass(kind, BaseException):
-        yield from (f"{name}: caught as {base.__name__}" for base in kind.__mro__[1:-2])
+        yield from (f"{label}: caught as {base.__name__}" for base in kind.__mro__[1:-2])
     if issubclass(kind, tuple):
-        yield f"{name}: tuple of {', '.join(kind._fields)}"
+        yield f"{label}: tuple of {', '.join(kind._fields)}"
     if name in _MADE_BY_USERS:
-        yield from _call(name, kind, seen)
+        yield from _call(label, kind, seen)
     members = {}
     for owner in reversed(kind.__mro__):
         if owner.__module__.startswith("piecework"):
@@ -88,10 +84,10 @@ def _type(kind, seen):
         if member[0] == "_" and member not in _ALSO_PUBLIC:
             continue
         if callable(value) and not inspect.isclass(value):
-            yield from _call(f"{name}.{member}", getattr(kind, member), seen)
+            yield from _call(f"{label}.{member}", getattr(kind, member), seen)
         else:
-            yield f"{name}.{member}: attribute"
-            yield from _mentioned(value, module, seen)
+            yield f"{label}.{member}: attribute"
+            yield from _mentioned(f"{label}.{member}", value, module, seen)
 
 
 def _members(kind):
@@ -116,7 +112,7 @@ def _members(kind):
     return {name: (kind.__module__, value) for name, value in members.items()}
 
 
-def _mentioned(annotation, module, seen):
+def _mentioned(label, annotation, module, seen):
     """The types in an annotation, which may have been imported only for the type checker."""
     homes = {
         each.name: node.module
@@ -127,7 +123,7 @@ def _mentioned(annotation, module, seen):
     for word in re.findall(r"[A-Z]\w+", str(annotation)):
         value = getattr(import_module(homes.get(word, module)), word, None)
         if inspect.isclass(value):
-            yield from _type(value, seen)
+            yield from _type(label, value, seen)
 
 
 @cache

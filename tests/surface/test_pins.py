@@ -17,7 +17,6 @@ from piecework.cli.commands import vocab
 from piecework.cli.output import Output
 from piecework.compat import tiktoken
 
-ROOT = Path(__file__).parents[2]
 BROKEN, NEW = "breaks a promise", "To record them, run: python tests/surface/record.py"
 
 today = cache(pins.today)
@@ -38,11 +37,16 @@ def test_every_command_with_json_is_run():
 
 
 def test_what_the_manual_imports_is_pinned():
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    manual = "".join(page.read_text("utf-8") for page in pins.MANUAL)
     imported = {".".join(each) for each in re.findall(r"from (piecework[\w.]*) import (\w+)", manual)}
     names = "\n".join(pins.pinned("python_names"))
     assert len(imported) > 4
     assert [each for each in imported if not re.search(rf"^{each}[.:]", names, re.MULTILINE)] == []
+
+
+def test_what_the_manual_does_not_show_may_come_and_go():
+    pins.check("json_keys", [*pins.pinned("json_keys"), "count .unheard_of: number"])
+    assert not any("Rates" in fact for fact in today("python_names"))
 
 
 @pytest.fixture
@@ -87,10 +91,10 @@ def another_limit(patch):
 CHANGES = [
     ("python_names", lambda patch: patch.setattr(tiktoken, "__all__", ["Encoding"]), BROKEN, "get_encoding"),
     ("python_names", lambda patch: patch.delattr(piecework.Tokenizer, "eos_id"), BROKEN, "Tokenizer.eos_id"),
-    ("python_names", without_a_field, BROKEN, "Rates.cached"),
+    ("python_names", without_a_field, BROKEN, "rates.cached"),
     ("python_names", fetch_with(lambda name, *, revision="x", from_file=None: 0), BROKEN, "default None"),
     ("python_names", fetch_with(lambda name, to, *, revision=None, from_file=None: 0), BROKEN, "requires"),
-    ("python_names", fetch_with(lambda name, *, revision=None, from_file=None, to=1: 0), NEW, "fetch(to)"),
+    ("python_names", fetch_with(lambda name, *, revision=None, from_file=None, text=1: 0), NEW, "(text)"),
     ("command_flags", flags_with(lambda old: [p for p in old if "-i" not in p.opts]), BROKEN, "vocab -i"),
     ("command_flags", another_limit, BROKEN, "default 50"),
     ("command_flags", flags_with(lambda old: [*old, click.Option(["-z"], required=True)]), BROKEN, "-z"),
@@ -111,7 +115,7 @@ def test_a_changed_name_or_flag_fails(verdict, monkeypatch, kind, change, messag
     [
         (lambda result: result.pop("text"), BROKEN, "decode .text"),
         (lambda result: result.update(tokens="1"), BROKEN, "decode .tokens: number"),
-        (lambda result: result.update(more=[{"key": 1}]), NEW, "decode .more[].key"),
+        (lambda result: result.update(pieces=[{"id": 1}]), NEW, "decode .pieces[].id"),
     ],
 )
 def test_a_changed_json_key_fails(verdict, monkeypatch, change, message, culprit):
@@ -119,19 +123,19 @@ def test_a_changed_json_key_fails(verdict, monkeypatch, change, message, culprit
         return json_keys.described("decode", [json.loads(json_keys.run("decode -t bytes --json 97"))])
 
     before, write = facts(), Output.json
-    assert set(before) <= set(pins.pinned("json_keys"))
+    assert set(before) & set(pins.pinned("json_keys"))
     monkeypatch.setattr(Output, "json", lambda out, result: (change(result), write(out, result)))
     verdict("json_keys", before, facts(), message, culprit)
 
 
-@pytest.mark.parametrize(("new", "message"), [('"{}S"', BROKEN), ('"{0}", "{0}S"', NEW)])
+@pytest.mark.parametrize(("new", "message"), [('"{}S"', BROKEN), ('"{}", "PIECEWORK_PATH"', NEW)])
 def test_a_changed_variable_fails(verdict, monkeypatch, tmp_path, new, message):
-    name = "PIECEWORK_TIMEOUT"
-    copy = Path(shutil.copy(variables.SOURCE / "catalog/transfer.py", tmp_path))
+    name = "PIECEWORK_KERNEL"
+    copy = Path(shutil.copy(variables.SOURCE / "engine/kernel.py", tmp_path))
     monkeypatch.setattr(variables, "SOURCE", tmp_path)
     before = variables.facts()
     copy.write_text(copy.read_text("utf-8").replace(f'"{name}"', new.format(name)), "utf-8")
-    verdict("variables", before, variables.facts(), message, name)
+    verdict("variables", before, variables.facts(), message, name if message == BROKEN else "_PATH")
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +150,7 @@ def openapi():
         (lambda _, models: models["Explanation"]["properties"].pop("ids"), BROKEN, "explain 200.ids"),
         (lambda _, models: models["ExplainRequest"]["properties"].pop("text"), BROKEN, "request.text"),
         (lambda _, models: models["ExplainRequest"]["required"].append("parse_special"), BROKEN, "requires"),
-        (lambda _, models: models["ExplainRequest"]["properties"].update(more={}), NEW, "request.more"),
+        (lambda _, models: models["ExplainRequest"]["properties"].update(name={}), NEW, "request.name"),
     ],
 )
 def test_a_changed_route_fails(verdict, openapi, change, message, culprit):

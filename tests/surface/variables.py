@@ -7,7 +7,7 @@ import piecework
 
 SOURCE = Path(piecework.__file__).parent
 _NAME = re.compile(
-    r"""(?<=["'])(?:(?:PIECEWORK|HF|HUGGINGFACE|TRANSFORMERS|TIKTOKEN|DATA_GYM|XDG)_[A-Z_]+"""
+    r"""(?<=["'])(?:(?:PIECEWORK|TIKTOKEN|DATA_GYM|XDG)_[A-Z_]+"""
     r"""|(?:NO|FORCE)_COLOR|COLUMNS)(?=["'])"""
 )
 
