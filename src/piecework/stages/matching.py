@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_PATTERN_CHARS = 100_000
 MAX_UNROLLED = 200_000
+"""Of a pattern's parts with its repeats written out, as compiling writes them."""
 BASE_SECONDS = 2.0
 SECONDS_PER_CHAR = 2e-5
 """With `BASE_SECONDS`, the time that a pattern may take. Sound patterns need under a twentieth of it."""
