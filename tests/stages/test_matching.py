@@ -14,7 +14,7 @@ from piecework.stages import matching
 from piecework.stages.fragment import Fragment
 from piecework.stages.split import split
 
-ITEMS = [*"ab1 \n\r-|~_ßſKĸ²Ⅷ漢é\x1c\x85\xa0\u200d\u0301\u1c89\ua7ce\u0295\U000323b0", "ss", "12345"]
+ITEMS = [*"ab1 \n\r-|~_ßſKĸ²٣。ⒶⅧ漢é\x1c\x85\xa0\u200d\u0301\u1c89\ua7ce\u0295\U000323b0", "ss", "12345"]
 SHARED = [
     *[r"\p{N}{1,3}+", r"(?:a|1){2}+", r"[ab1]{2}?1", r"\d{1,2}?", r"\s+", r"\S+", r"[^\s1]+", r"\w+", r"\W"],
     *[
@@ -48,6 +48,9 @@ SHARED = [
         r"[\x{800}-\x{3FFFF}]+",
         r"\p{Lo}",
     ],
+    *[f"[[:{name}:]]+" for name in ["alpha", "^alpha", "alnum", "digit", "word", "upper", "lower", "punct"]],
+    *[f"[[:{name}:]]+" for name in ["space", "blank", "cntrl", "print", "graph"]],
+    *[r"\N+", r"(?-m:.$)", r"(?m:a)|.$"],
 ]
 
 

@@ -21,21 +21,30 @@ def _edges_of(word: str) -> dict[str, str]:
     }
 
 
+def _posix(**bodies: str) -> dict[str, str]:
+    return {f"[:{no}{name}:]": f"[{no}{body}]" for name, body in bodies.items() for no in ("", "^")}
+
+
 _ONIGURUMA_WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}"
 _WORD = rf"[{_ONIGURUMA_WORD}²³¹¼½¾]"  # these six count only outside brackets
 _ANYWHERE = {r"\s": r"\p{White_Space}", r"\S": r"\P{White_Space}", r"\e": r"\x1b"}
 _ANYWHERE |= {r"\h": "[0-9A-Fa-f]", r"\H": "[^0-9A-Fa-f]"}
+_ASCII_POSIX = _posix(alpha="A-Za-z", alnum="0-9A-Za-z", word="0-9A-Z_a-z", upper="A-Z", lower="a-z")
+_ASCII_POSIX |= _posix(space=r"\t-\r ", blank=r"\t ", cntrl=r"\x00-\x1f\x7f")
+_ASCII_POSIX |= _posix(print=" -~", graph="!-~", punct=r"!-/:-@\[-`\{-~")
 _INSIDE = {
-    "tiktoken": _ANYWHERE | {"|": r"\|"},
+    "tiktoken": _ANYWHERE | _ASCII_POSIX | {"|": r"\|"},
     "tokenizers": _ANYWHERE
+    | _posix(digit=r"\p{Nd}", alnum=r"\p{Alphabetic}\p{Nd}", word=_ONIGURUMA_WORD, punct=r"\p{P}\p{S}")
     | {"|": r"\|", "~": r"\~", r"\w": f"[{_ONIGURUMA_WORD}]", r"\W": f"[^{_ONIGURUMA_WORD}]"},
 }
 _OUTSIDE = {
-    "tiktoken": _ANYWHERE | _edges_of(r"\w") | {r"\z": r"\Z"},
+    "tiktoken": _ANYWHERE | _edges_of(r"\w") | {r"\z": r"\Z", r"\N": r"[^\n]"},
     "tokenizers": _ANYWHERE
     | _edges_of(_WORD)
     | {
         r"\z": r"\Z",
+        r"\N": r"[^\n]",
         r"\Z": r"(?=\n?\Z)",
         "^": r"(?:\A|(?<=\n)(?!\Z))",
         "$": r"(?=\n|\Z)",
@@ -73,9 +82,9 @@ def translate(pattern: Pattern) -> str:
         return regex.escape(pattern.source)
     oniguruma = pattern.dialect == "tokenizers"
     out: list[str] = []
-    groups: list[int] = []  # where each open group starts in `out`
+    groups: list[tuple[int, set[str]]] = []  # where each open group starts in `out`, and the flags around it
     atom = depth = 0  # where the thing that a quantifier would repeat starts; how many brackets are open
-    multiline = caseless = False
+    flags: set[str] = set()
     for part in PART.findall(pattern.source):
         if part[:3] in (r"\x{", r"\u{") and regex.fullmatch("[0-9A-Fa-f]{1,8}", part[3:-1]):
             part = rf"\U{part[3:-1]:0>8}"
@@ -91,19 +100,19 @@ def translate(pattern: Pattern) -> str:
                 out.insert(atom, "(?:")
                 part = f"{interval[1]}){interval[2]}"
         elif part == ")" and groups:
-            atom = groups.pop()
+            atom, flags = groups.pop()
         elif part not in "*+?":
             atom = len(out)
             depth = int(part[0] == "[")
             if part[0] == "(" and part[-1] != ")":
-                groups.append(atom)
+                groups.append((atom, flags))
             if regex.fullmatch(r"\(\?[a-z-]+[:)]", part):
                 part = part.replace("m", "s") if oniguruma else part  # Oniguruma's m lets a dot match newline
-                multiline |= "m" in part
-                caseless |= "i" in part
-            elif caseless and oniguruma and part[:2] in (r"\p", r"\P"):
+                on, _, off = part[2:-1].partition("-")
+                flags = (flags | set(on)) - set(off)
+            elif "i" in flags and oniguruma and part[:2] in (r"\p", r"\P"):
                 part = f"(?-i:{part})"  # only brackets make it fold a property
-            elif part == "$" and not oniguruma and not multiline:
+            elif part == "$" and not oniguruma and "m" not in flags:
                 part = r"\Z"
         out.append(_OUTSIDE[pattern.dialect].get(part, part))
     # Only Oniguruma folds case across lengths, as in "ss" for "ß".
