@@ -50,7 +50,7 @@ def load_source(found: Source, *, pattern: str | None = None, lowercase: bool | 
         for option, value in (("pattern", pattern), ("lowercase", lowercase)):
             if value is not None:
                 raise InputError(
-                    f"{option}={value!r} cannot apply to {found.name!r}: a built-in is fixed; leave it out"
+                    f"{option} cannot apply to {found.name!r}: a built-in is fixed", "leave it out"
                 )
         return Tokenizer(_builtin_engine(found.name), found.name)
 

@@ -302,15 +302,22 @@ class Tokenizer:
 
         return Stream(self._engine.pipeline, skip_special)
 
-    def save(self, path: StrPath, *, format: str | None = None, force: bool = False) -> Saved:
+    def save(
+        self,
+        path: StrPath,
+        *,
+        format: str | None = None,
+        force: bool = False,
+        allow_differences: bool = False,
+    ) -> Saved:
         """Write this tokenizer in another tool's format, once probe text encodes the same from the result.
 
         `format` is "json", "transformers", "tiktoken", "sentencepiece" or "wordpiece"; by default the path's
-        suffix decides. `force` accepts a result that differs, and replaces an existing file.
+        suffix decides. `force` replaces existing files. `allow_differences` accepts a result that differs.
         """
         from piecework.saving import save
 
-        return save(self._engine, path, format, force)
+        return save(self._engine, path, format, force=force, allow_differences=allow_differences)
 
     def decode(self, ids: Iterable[int], *, skip_special: bool = False) -> str:
         """The text that the IDs stand for. Bytes that are not UTF-8 become U+FFFD."""

@@ -44,5 +44,5 @@ def test_byt5_has_the_special_tokens_of_transformers(reference):
 
 @pytest.mark.parametrize("name", catalog.BUILTINS)
 def test_a_builtin_takes_no_pattern(name):
-    with pytest.raises(InputError, match="pattern='gpt2' cannot apply"):
+    with pytest.raises(InputError, match="pattern cannot apply"):
         piecework.load(name, pattern="gpt2")

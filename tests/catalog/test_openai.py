@@ -1,7 +1,6 @@
 import hashlib
 import json
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -48,17 +47,17 @@ def test_an_encoding_is_downloaded_once_and_quietly(openai_host, hub, ranks, cap
     source = catalog.locate("gpt-4")
     assert (source.name, source.kind, source.encoding, content(source)) == ("gpt-4", "encoding", NAME, ranks)
     assert catalog.locate(NAME).files == piecework.fetch(NAME).files == source.files
-    assert (openai_host.requests, hub.requests) == ([f"/{FILE}"], [])
+    assert (openai_host.requests, hub.requests) == ([("GET", f"/{FILE}")], [])
     assert capsys.readouterr() == ("", "")
 
 
-def test_a_terminal_sees_progress(openai_host, ranks, capsys, monkeypatch):
+@pytest.mark.parametrize("fault", [(429, {"Retry-After": 1}, b""), (503, {}, b""), "cut"])
+def test_a_download_survives_a_passing_fault(openai_host, hub, ranks, fault):
     openai_host.files[f"/{FILE}"] = ranks
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    catalog.locate(NAME)
-    shown = capsys.readouterr()
-    assert shown.out == ""
-    assert f"Downloading {FILE}" in shown.err
+    openai_host.fail(FILE, fault, times=1)
+    assert content(catalog.locate(NAME)) == ranks
+    assert (len(openai_host.requests), hub.requests) == (2, [])
+    assert not any("Authorization" in headers for headers in openai_host.headers)
 
 
 @pytest.mark.parametrize("name", [FILE, TIKTOKEN_NAME])
@@ -109,10 +108,10 @@ def test_a_wrong_file_on_the_search_path_is_refused(monkeypatch):
         ("absent", "HTTP 404"),
         ("forged", "wrong SHA-256"),
         ("cut", "cut short"),
-        ("endless", "more than"),
+        ("long", "wrong SHA-256"),
         ("silent", "no answer in time"),
         ("dead", "refused"),
-        ("no URL", "unknown url type"),
+        ("no URL", "missing an .http"),
     ],
 )
 def test_a_failed_download_gives_cause_url_and_command(
@@ -120,9 +119,9 @@ def test_a_failed_download_gives_cause_url_and_command(
 ):
     url = {"dead": dead_url, "no URL": "mirror"}.get(fault, openai_host.url)
     monkeypatch.setenv("PIECEWORK_OPENAI_URL", url)
-    if served := {"forged": forged, "cut": ranks, "endless": ranks * 2 + b"\n"}.get(fault):
+    if served := {"forged": forged, "cut": ranks, "long": ranks * 2 + b"\n"}.get(fault):
         openai_host.files[f"/{FILE}"] = served
-    openai_host.cut_short = FILE if fault == "cut" else ()
+    openai_host.fail(FILE if fault == "cut" else (), "cut")
     if fault == "silent":
         openai_host.silent = True
         monkeypatch.setenv("PIECEWORK_TIMEOUT", "0.1")
@@ -183,10 +182,10 @@ def test_a_hub_copy_counts_only_with_the_same_hash(hub, ranks, forged):
 
 def test_a_hub_that_breaks_off_is_not_asked_for_a_second_copy(hub):
     hub.publish("openai/gpt-oss-20b", {"tokenizer.json": TOKENIZER_JSON})
-    hub.cut_short = "tokenizer.json"
+    hub.fail("tokenizer.json", "cut")
     with pytest.raises(DownloadError, match="--from FILE"):
         catalog.locate("o200k_base")
-    assert len(hub.requests) == 1
+    assert not any("120b" in path for _, path in hub.requests)
 
 
 def test_a_file_is_installed_as_openai_published_it(openai_host, ranks):

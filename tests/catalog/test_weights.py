@@ -21,7 +21,9 @@ def whole(found):
 
 
 @pytest.mark.parametrize(("name", "repo"), [("a/b", "a/b"), ("gpt2", "openai-community/gpt2")])
-def test_weights_come_once_from_the_tokenizers_repository(hub, name, repo):
+@pytest.mark.parametrize("serves_ranges", [True, False])
+def test_weights_come_once_from_the_tokenizers_repository(hub, name, repo, serves_ranges):
+    hub.serves_ranges = serves_ranges
     hub.publish(repo, TOKENIZER | {"model.safetensors": WEIGHTS}, "v1")
     assert np.array_equal(whole(load_embeddings(name, revision="v1")), TABLE)
     hub.requests.clear()
@@ -33,26 +35,20 @@ def test_weights_come_once_from_the_tokenizers_repository(hub, name, repo):
 def test_only_the_tables_bytes_of_its_shard_are_fetched(hub, monkeypatch):
     index = {"weight_map": {"x": "1.safetensors", "model.embed_tokens.weight": "2.safetensors"}}
     hub.publish("a/b", {"model.safetensors.index.json": json.dumps(index).encode(), "2.safetensors": WEIGHTS})
-    plain, sent = hub.answer, []
-
-    def ranged(path):
-        if not path.endswith("2.safetensors"):
-            return plain(path)
-        first, last = map(int, hub.headers[-1]["Range"].removeprefix("bytes=").split("-"))
-        sent.append(last + 1 - first)
-        return 206, {}, WEIGHTS[first : last + 1]
-
-    monkeypatch.setattr(hub, "answer", ranged)
+    monkeypatch.setattr("piecework.catalog.weights._BLOCK_BYTES", 1000)
+    hub.fail("2.safetensors", (429, {}, b""), methods=["GET"], times=1)
+    hub.fail("2.safetensors", "cut", times=2)
     assert np.array_equal(whole(load_embeddings("toy-words", "a/b")), TABLE)
-    assert TABLE.nbytes < sum(sent) < TABLE.nbytes + 500
-    assert not any("1.safetensors" in path for path in hub.requests)
+    assert TABLE.nbytes < hub.sent < TABLE.nbytes + 700
+    assert not hub.mend()
+    assert not any("1.safetensors" in path for _, path in hub.requests)
 
 
 def test_offline_asks_nothing(hub, monkeypatch):
     with pytest.raises(PieceworkError, match="table of a/b has not been fetched, and downloads are off"):
         load_embeddings("toy-words", "a/b", offline=True)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(PieceworkError, match="table of a/b has not been fetched, and HF_HUB_OFFLINE"):
+    with pytest.raises(PieceworkError, match="table of a/b has not been fetched, and downloads are off"):
         load_embeddings("toy-words", "a/b")
     assert hub.requests == []
 
@@ -78,7 +74,7 @@ def test_what_transformers_fetched_is_used(tmp_path):
 )
 def test_a_failed_download_keeps_nothing(hub, cached_files, files, cut, message):
     hub.publish("a/b", files)
-    hub.cut_short = cut
+    hub.fail(cut, "cut")
     with pytest.raises(PieceworkError, match=message):
         load_embeddings("bytes", "a/b")
     assert not [name for name in cached_files() if "safetensors" in name]

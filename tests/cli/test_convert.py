@@ -31,16 +31,16 @@ def test_notes_go_to_stderr(run):
     assert "note: a rank file records no special tokens" in result.err
 
 
-def test_a_difference_needs_force(run, lowercasing):
+def test_a_difference_needs_consent(run, lowercasing):
     assert "cannot normalize (lowercase)" in run("convert", "-t", lowercasing, "out.tiktoken").error()
     assert not Path("out.tiktoken").exists()
-    forced = run("convert", "-t", lowercasing, "out.tiktoken", "--force")
-    assert forced.status == 0
-    assert "note: differs from the source: a rank file cannot normalize" in forced.err
+    allowed = run("convert", "-t", lowercasing, "out.tiktoken", "--allow-differences")
+    assert allowed.status == 0
+    assert "note: differs from the source: a rank file cannot normalize" in allowed.err
 
 
 def test_json(run, lowercasing):
-    result = run("convert", "-t", lowercasing, "out.tiktoken", "--force", "--json").json
+    result = run("convert", "-t", lowercasing, "out.tiktoken", "--allow-differences", "--json").json
     assert (result["format"], result["files"], len(result["notes"])) == ("tiktoken", ["out.tiktoken"], 1)
     (found,) = result["differences"]
     assert found.keys() == {"cause", "text", "source_ids", "written_ids"}

@@ -70,7 +70,7 @@ def test_ugm(squeezes):
     check(scored("t5", add_space_prefix=True, remove_extra_whitespaces=squeezes))
 
 
-def test_a_charsmap_needs_force():
+def test_a_charsmap_needs_consent():
     table = base64.b64decode(charsmap({"Ａ": "a", "Ａ\u0301": "e"}))
     lost = about(refusal(scored("t5", precompiled_charsmap=table), "out.json"), "charsmap")
     assert lost.source_ids != lost.written_ids

@@ -57,7 +57,7 @@ def test_equal_specs_give_equal_bytes(format):
     model = small.byte_bpe(random.Random(0), PROSE)
     backwards = model | {"vocab": dict(reversed(model["vocab"].items()))}
     first, second = (
-        small.of_document(small.document(each)).save(f"{name}/", format=format, force=True).files
+        small.of_document(small.document(each)).save(f"{name}/", format=format, allow_differences=True).files
         for name, each in (("a", model), ("b", backwards))
     )
     assert [Path(file).read_bytes() for file in first] == [Path(file).read_bytes() for file in second]
@@ -104,12 +104,12 @@ def opened(folder):
     ("source", "roles"),
     [
         ("mistral-v1/tokenizer.model", (1, 2, None, 0)),
-        ("bert-base-uncased/vocab.txt", (101, 102, 0, 100)),
+        ("bert-base-uncased/vocab.txt", (None, None, 0, 100)),
     ],
 )
 def test_transformers_opens_the_folder(source, roles):
     ours = piecework.load(vocab_file(source))
-    ours.save("model", force=True)
+    ours.save("model", allow_differences=True)
     theirs = opened("model")
     assert (theirs.bos_token_id, theirs.eos_token_id, theirs.pad_token_id, theirs.unk_token_id) == roles
     assert len(theirs) == ours.vocab_size

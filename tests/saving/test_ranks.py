@@ -91,24 +91,24 @@ def test_merges_become_ranks_only_where_tiktoken_agrees():
     assert 5 < accepted < 30
 
 
-def test_ids_out_of_merge_order_need_force_and_the_example_is_true():
+def test_ids_out_of_merge_order_need_consent_and_the_example_is_true():
     source = bpe([["a", "b"], ["b", "c"]], more=["bc", "ab"])
     found = about(refusal(source, "out.tiktoken"), "out of merge order")
-    assert source.save("out.tiktoken", force=True).differences == (found,)
+    assert source.save("out.tiktoken", allow_differences=True).differences == (found,)
     assert encoding("out.tiktoken", GPT2.source).encode(found.text) == list(found.written_ids)
     assert source.encode(found.text) == list(found.source_ids) != list(found.written_ids)
 
 
-def test_a_token_that_no_merge_makes_needs_force():
+def test_a_token_that_no_merge_makes_needs_consent():
     assert about(refusal(bpe([], more=["xyz"]), "out.tiktoken"), "never do").text == "xyz"
 
 
-def test_a_normalizer_needs_force():
+def test_a_normalizer_needs_consent():
     found = about(refusal(bpe([], normalizer={"type": "NFC"}), "out.tiktoken"), "NFC")
     assert len(found.written_ids) > len(found.source_ids)
 
 
-def test_a_prefix_space_and_an_added_token_need_force():
+def test_a_prefix_space_and_an_added_token_need_consent():
     source = bpe(
         [],
         pre_tokenizer=small.BYTE_LEVEL | {"add_prefix_space": True},
@@ -119,10 +119,10 @@ def test_a_prefix_space_and_an_added_token_need_force():
     assert about(found, "no longer found").source_ids == (256,)
 
 
-def test_missing_bytes_are_added_by_force():
+def test_missing_bytes_are_added_with_consent():
     source = small.of_document(small.document(small.byte_bpe(random.Random(0), "", missing="q")))
     assert about(refusal(source, "out.tiktoken"), "256 bytes").text == "aqb"
-    source.save("out.tiktoken", force=True)
+    source.save("out.tiktoken", allow_differences=True)
     assert encoding("out.tiktoken", GPT2.source).encode("q") == [255]
 
 
@@ -162,8 +162,8 @@ def test_tekken_goes_to_json():
 
 def test_wordpiece_cannot_be_forced_into_ranks():
     with pytest.raises(piecework.PieceworkError, match="only byte-level BPE") as caught:
-        piecework.load(vocab_file("bert-base-uncased/vocab.txt")).save("out.tiktoken", force=True)
-    assert "force" not in str(caught.value)
+        piecework.load(vocab_file("bert-base-uncased/vocab.txt")).save("out.tiktoken", allow_differences=True)
+    assert "allow_differences" not in str(caught.value)
 
 
 TEXTS = ["12345 a\nb \n", "a\n\n", "x²\u200dy_z é\xe9", "aaaaab ab", "a.b\nc", "A~b|{a}"]
@@ -211,6 +211,6 @@ def test_a_pattern_for_tokenizers_matches_alike_in_tiktoken(source):
 
 
 @pytest.mark.parametrize("source", [r"(?i:ss)|.", r"[[:alpha:]]+|.", r"a(?i)b|.", r"[a-z--b]+|."])
-def test_a_pattern_with_no_exact_counterpart_needs_force(source):
+def test_a_pattern_with_no_exact_counterpart_needs_consent(source):
     write_ranks([])
     assert about(refusal(piecework.load("./in.tiktoken", pattern=source), "out.json"), "read differently")

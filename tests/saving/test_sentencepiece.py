@@ -99,21 +99,21 @@ def in_tokenizers(path):
     return lambda text: reference.encode(text, add_special_tokens=False).ids
 
 
-def test_tied_scores_need_force():
+def test_tied_scores_need_consent():
     trained(model_type="bpe", **PLAIN)
     message = sentencepiece_message(Path("in.model").read_bytes())
     for piece in message.pieces:
         piece.score = -1
     Path("in.model").write_bytes(message.SerializeToString())
-    saved = piecework.load("./in.model").save("out.json", force=True)
+    saved = piecework.load("./in.model").save("out.json", allow_differences=True)
     assert_true_example(
         about(saved.differences, "tied"), processor("in.model").encode, in_tokenizers("out.json")
     )
 
 
-def test_mistral_needs_force_for_its_tied_runs_of_spaces():
+def test_mistral_needs_consent_for_its_tied_runs_of_spaces():
     path = vocab_file("mistral-v1/tokenizer.model")
-    (found,) = piecework.load(path).save("out.json", force=True).differences
+    (found,) = piecework.load(path).save("out.json", allow_differences=True).differences
     assert "14 tokens have tied scores" in found.cause
     before, after = processor(path), in_tokenizers("out.json")
     for text in sample_texts():
@@ -122,7 +122,7 @@ def test_mistral_needs_force_for_its_tied_runs_of_spaces():
 
 def test_t5_differs_in_its_sums_and_its_charsmap():
     path = vocab_file("t5-small/spiece.model")
-    found = piecework.load(path).save("out.json", force=True).differences
+    found = piecework.load(path).save("out.json", allow_differences=True).differences
     before, after = processor(path).encode, in_tokenizers("out.json")
     assert len(found) == 2
     assert_true_example(about(found, "32 bits"), before, after)
@@ -132,7 +132,7 @@ def test_t5_differs_in_its_sums_and_its_charsmap():
 
 def test_t5s_json_becomes_a_model():
     path = vocab_file("t5-small/tokenizer.json")
-    found = piecework.load(path).save("out.model", force=True).differences
+    found = piecework.load(path).save("out.model", allow_differences=True).differences
     before, after = in_tokenizers(path), processor("out.model")
     assert_true_example(about(found, "32 bits"), before, after.encode)
     assert after.encode(PROSE) == before(PROSE)
@@ -147,7 +147,7 @@ def test_t5s_json_becomes_a_model():
     ],
 )
 def test_pieces_that_tokenizers_treats_otherwise(options, words):
-    found = about(trained(**PLAIN | options).save("out.json", force=True).differences, words)
+    found = about(trained(**PLAIN | options).save("out.json", allow_differences=True).differences, words)
     assert_true_example(found, processor("in.model").encode, in_tokenizers("out.json"))
 
 
@@ -192,13 +192,13 @@ def test_merges_become_scores_only_where_sentencepiece_agrees():
         ({"decoder": None}, "decode to"),
     ],
 )
-def test_what_sentencepiece_lacks_needs_force(parts, words):
+def test_what_sentencepiece_lacks_needs_consent(parts, words):
     source = small.of_document(char_bpe([["a", "b"]], **parts))
     assert about(refusal(source, "out.model"), words)
-    source.save("out.model", force=True)
+    source.save("out.model", allow_differences=True)
     assert processor("out.model").encode("ab")[-1] == 7
 
 
 def test_bytes_cannot_be_forced_into_a_model():
     with pytest.raises(piecework.PieceworkError, match="over characters"):
-        piecework.load("bytes").save("out.model", force=True)
+        piecework.load("bytes").save("out.model", allow_differences=True)

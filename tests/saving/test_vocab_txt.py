@@ -48,17 +48,17 @@ def test_casing_and_special_tokens_are_notes():
         ({"added_tokens": [small.added_token("<think>")]}, "no longer found"),
     ],
 )
-def test_another_pipeline_needs_force(options, words):
+def test_another_pipeline_needs_consent(options, words):
     source = wordpiece(**options)
     found = about(refusal(source, "vocab.txt"), words)
-    source.save("vocab.txt", force=True)
+    source.save("vocab.txt", allow_differences=True)
     theirs = tokenizers.BertWordPieceTokenizer("vocab.txt", lowercase=False)
     assert theirs.encode(found.text, add_special_tokens=False).ids == list(found.written_ids)
 
 
 def test_an_unused_id_gets_a_placeholder():
     source = wordpiece([*TOKENS, None, "c"])
-    assert about(source.save("vocab.txt", force=True).differences, "<unused_7>")
+    assert about(source.save("vocab.txt", allow_differences=True).differences, "<unused_7>")
     assert Path("vocab.txt").read_text().splitlines()[8] == "c"
 
 
@@ -70,7 +70,7 @@ def test_an_unused_id_gets_a_placeholder():
         ({"model": {"unk_token": "b"}}, "unknown token 'b'"),
     ],
 )
-def test_what_force_cannot_mend(options, words):
+def test_what_consent_cannot_mend(options, words):
     with pytest.raises(piecework.PieceworkError, match=words):
-        wordpiece(**options).save("vocab.txt", force=True)
+        wordpiece(**options).save("vocab.txt", allow_differences=True)
     assert not Path("vocab.txt").exists()

@@ -59,7 +59,7 @@ def test_shards_hold_every_document(path, expected):
 
 @each_release
 def test_a_download_still_loads_offline(release, tmp_path, monkeypatch):
-    monkeypatch.setenv("PIECEWORK_CACHE", str(shutil.copytree(release / "cache", tmp_path / "cache")))
+    monkeypatch.setenv("PIECEWORK_CACHE", str(shutil.copytree(release, tmp_path / "copy") / "cache"))
     expected = read(release / "tokenizers.json")["word.json"]["does"]
     assert write.behaviour(piecework.load("acme/model", offline=True)) == expected
 

@@ -66,7 +66,7 @@ def _write_tokenizers(folder):
     }
     expected = {}
     for name, algorithm in ({f"{each}.json": each for each in TRAINED} | CONVERTED).items():
-        trained[algorithm].save(folder / name, force=True)
+        trained[algorithm].save(folder / name, allow_differences=True)
         options = LOAD_OPTIONS.get(name, {})
         expected[name] = {"options": options, "does": behaviour(piecework.load(folder / name, **options))}
     return expected
@@ -91,7 +91,7 @@ def write(folder):
     tokenizers = _write_tokenizers(folder / "tokenizers")
     shards = write_shards(folder / "shards", piecework.load(folder / "tokenizers/bpe.json"))
     with mock.patch.dict("os.environ", PIECEWORK_CACHE=str(folder / "cache")):
-        hub_cache.keep("acme/model", None, {"tokenizer.json": (folder / "tokenizers/word.json").read_bytes()})
+        hub_cache.remember("acme/model", None, ("../../../tokenizers/word.json",))
     for name, entries in (("tokenizers", tokenizers), ("shards", shards)):
         lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
         (folder / f"{name}.json").write_text(f"{{\n{lines}\n}}\n")

@@ -20,9 +20,9 @@ def sample_texts(count=60):
 
 
 def refusal(tokenizer, path):
-    """The differences for which a conversion needs `force`. It must leave nothing behind."""
+    """The differences for which a conversion needs `allow_differences`. It must leave nothing behind."""
     before = os.listdir()
-    with pytest.raises(ConversionError, match=r"^[^\n]*--force[^\n]*$") as caught:
+    with pytest.raises(ConversionError, match=r"^[^\n]*allow_differences=True[^\n]*$") as caught:
         tokenizer.save(path)
     assert os.listdir() == before
     return caught.value.differences

@@ -1,45 +1,181 @@
-"""Download a tokenizer's files from the Hugging Face hub."""
+"""Files from the Hugging Face hub. huggingface_hub owns their cache, the log-in, retries and time-outs.
 
-from piecework.catalog import hub_cache, hub_errors
-from piecework.catalog.hub_client import Repository
-from piecework.catalog.layouts import LAYOUTS, Layout, settings_for
-from piecework.errors import NotFoundError
-from piecework.formats.chat_templates import template_text
-from piecework.formats.json_fields import parse_json
-from piecework.formats.kinds import CHAT_TEMPLATE, READABLE, kind_of
-from piecework.formats.source import File
+Its cache may hold any part of a repository. So a file is here, is known not to exist, or is an error: a
+tokenizer that lacked its template or settings would load, and count wrongly.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import PurePath
+
+import huggingface_hub as hf
+from huggingface_hub import constants, errors
+from huggingface_hub.utils import build_hf_headers, http_backoff, http_stream_backoff, httpx
+
+from piecework.catalog.hub_cache import MAIN
+from piecework.catalog.layouts import LAYOUTS, settings_for
+from piecework.catalog.transfer import cause_of
+from piecework.errors import DownloadError, FileAccessError, NotFoundError, PieceworkError
+from piecework.formats.kinds import READABLE
+
+_LOG_IN = "run `hf auth login` or set HF_TOKEN"
+_USE_A_COPY = "pass the path of a copy"
 
 
-def download(repo: str, revision: str | None, *, offline: bool) -> tuple[str, ...]:
-    """Keep the repository's best set of files in our cache, and return their paths."""
-    if offline:
-        raise hub_errors.switched_off(repo, revision)
-    remote = Repository(repo, revision)
+class NoRepositoryError(NotFoundError):
+    """The hub has no such repository, or hides it from this user."""
+
+
+class UnreachableError(DownloadError):
+    """The hub gave no whole answer, so another repository would fare no better."""
+
+
+class NotCachedError(DownloadError):
+    """Downloads are off, and the cache neither has a file nor shows that it does not exist."""
+
+
+class Repository:
+    """Every file comes from the commit of the first, even if the branch moves meanwhile."""
+
+    def __init__(self, repo: str, revision: str | None, *, offline: bool, update: bool = False) -> None:
+        """Unless it should `update`, a commit that the cache has begun is completed."""
+        self.repo, self.offline = repo, offline or hf.is_offline_mode()
+        self.label = f"{repo} at {revision}" if revision else repo
+        self._revision, self._update = revision, update
+        self._commit: str | None = None
+
+    def file(self, name: str) -> str | None:
+        """Its path in the cache, or None if the repository has no such file."""
+        if self.offline:
+            self.require(name)
+            return self._cached(name)
+        with self._explained(name, may_be_absent=True):
+            if not self._commit and not self._update and (cached := self._cached(name)):
+                self._commit = PurePath(cached).parents[name.count("/")].name
+            if not self._commit:
+                # This updates the cache's branch, but after any failure it gives an older copy unasked.
+                hf.hf_hub_download(self.repo, name, revision=self._revision)
+                if not self.has(name):
+                    return None
+            return os.path.abspath(hf.hf_hub_download(self.repo, name, revision=self._commit))
+        return None
+
+    def has(self, name: str) -> bool:
+        """Downloads nothing. Offline, it tells whether the cache has it."""
+        if self.offline:
+            return bool(self._cached(name))
+        with self._explained(name, may_be_absent=True):
+            self._commit = hf.get_hf_file_metadata(self._url(name), retry_on_errors=True).commit_hash
+            return True
+        return False
+
+    def serves_ranges(self, name: str) -> bool:
+        """Some mirrors send only whole files."""
+        headers, timeout = build_hf_headers(headers={"Range": "bytes=0-0"}), constants.HF_HUB_DOWNLOAD_TIMEOUT
+        with (
+            self._explained(name),
+            http_stream_backoff("GET", self._url(name), headers=headers, timeout=timeout) as reply,
+        ):
+            return reply.status_code == 206
+
+    def read(self, name: str, start: int, end: int) -> bytes:
+        """Those bytes of a file, or fewer if it ends sooner. They are not cached."""
+        headers = build_hf_headers(
+            headers={"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
+        )
+        with self._explained(name):
+            reply = http_backoff(
+                "GET", self._url(name), headers=headers, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT
+            )
+            if reply.status_code == 416:
+                return b""
+            reply.raise_for_status()
+            return reply.content if reply.status_code == 206 else reply.content[start:end]
+
+    def _url(self, name: str) -> str:
+        return hf.hf_hub_url(self.repo, name, revision=self._commit or self._revision)
+
+    def _is_unknown(self, name: str) -> bool:
+        """Whether the cache neither has the file nor shows that it does not exist."""
+        if hf.try_to_load_from_cache(self.repo, name, revision=self._revision):
+            return False
+        with suppress(errors.CachedRepoTreeNotFoundError):
+            return any(
+                file.path == name for file in hf.get_cached_repo_tree(self.repo, revision=self._revision)
+            )
+        return True
+
+    def require(self, *names: str) -> None:
+        """Offline, raise unless the cache can answer for each of these files."""
+        if self.offline and (unknown := ", ".join(filter(self._is_unknown, names))):
+            command = f"piecework fetch {self.repo}" + (
+                f" --revision {self._revision}" if self._revision else ""
+            )
+            reason = (
+                "HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE is set"
+                if hf.is_offline_mode()
+                else "downloads are off"
+            )
+            raise NotCachedError(
+                f"{self.label} has not been fetched whole (the cache lacks {unknown}), and {reason}",
+                f"run `{command}` while online",
+            )
+
+    def _cached(self, name: str) -> str | None:
+        found = hf.try_to_load_from_cache(self.repo, name, revision=self._revision)
+        return os.path.abspath(found) if isinstance(found, str) else None
+
+    @contextmanager
+    def _explained(self, name: str, *, may_be_absent: bool = False) -> Iterator[None]:
+        """If the file `may_be_absent` and is, the block ends quietly."""
+        try:
+            yield
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+            is_wrapped = isinstance(error, errors.LocalEntryNotFoundError)
+            cause = (error.__cause__ or error) if is_wrapped else error
+            # Mirrors answer with a bare 404, which huggingface_hub does not take for a missing file.
+            # Its HEAD request never reaches a file store, where the same answer is a failure.
+            is_bare = type(cause) is errors.HfHubHTTPError and (
+                cause.response.status_code,
+                cause.response.request.method,
+            ) == (404, "HEAD")
+            if not (may_be_absent and (is_bare or isinstance(cause, errors.RemoteEntryNotFoundError))):
+                raise self._explain(cause, name) from error
+
+    def _explain(self, error: BaseException, name: str) -> PieceworkError:
+        repo, failure = self.repo, f"cannot download {name} of {self.label}"
+        match error:
+            case errors.GatedRepoError():  # a kind of the next
+                terms = f"accept its terms at {constants.ENDPOINT}/{repo}, wait for any approval"
+                return DownloadError(f"{repo} is gated", f"{terms}, and {_LOG_IN}")
+            case errors.RepositoryNotFoundError() | errors.HFValidationError():
+                problem = f"{repo!r} is neither a local path nor a repository on the hub"
+                return NoRepositoryError(problem, "check the spelling", f"if it is private, {_LOG_IN}")
+            case errors.RevisionNotFoundError():
+                problem = f"{repo} has no revision {self._revision or MAIN!r}"
+                return NotFoundError(problem, "pass a branch, tag or commit of it")
+            case httpx.LocalProtocolError() | UnicodeError():  # whose words would show the token
+                return DownloadError(f"{failure}: your token has a character that no token has", _LOG_IN)
+            case errors.HfHubHTTPError() | httpx.HTTPStatusError():
+                is_access = error.response.status_code in (401, 403)
+                remedy = f"check the name and your access, and {_LOG_IN}" if is_access else "try again later"
+                return DownloadError(f"{failure} ({cause_of(error)})", remedy, _USE_A_COPY)
+            case OSError() if error.errno:
+                problem = f"{failure}: {error.filename or constants.HF_HUB_CACHE}: {error.strerror}"
+                return FileAccessError(problem, "mend that", "set HF_HOME to another folder")
+        problem = f"{failure} from {constants.ENDPOINT} ({cause_of(error)})"
+        return UnreachableError(problem, "check the connection", _USE_A_COPY)
+
+
+def tokenizer_files(remote: Repository) -> tuple[str, ...]:
+    """The repository's best set of files, with all of its settings."""
     for layout in LAYOUTS:
-        if files := _read_layout(remote, layout):
-            return hub_cache.keep(repo, revision, files | _read_settings(remote, layout[0]))
+        if all(map(remote.file, layout)):
+            remote.require(*(settings := settings_for(layout[0])))
+            return tuple(filter(None, map(remote.file, (*layout, *settings))))
     raise NotFoundError(
-        f"{remote.label} has no tokenizer that Piecework reads; name a repository with {READABLE}, "
-        "such as the model's base"
+        f"{remote.label} has no tokenizer that Piecework reads",
+        "check the spelling",
+        f"name a repository with {READABLE}, such as the model's base",
     )
-
-
-def _read_layout(remote: Repository, layout: Layout) -> dict[str, bytes]:
-    files = {}
-    for name in layout:
-        if (data := remote.read(name)) is None:
-            return {}
-        # Or else a proxy's log-in page would be kept for good.
-        kind_of(data, f"{name} in {remote.label}")
-        files[name] = data
-    return files
-
-
-def _read_settings(remote: Repository, main: str) -> dict[str, bytes]:
-    files = {}
-    for name in settings_for(main):
-        if (data := remote.read(name)) is not None:
-            check = template_text if name == CHAT_TEMPLATE else parse_json
-            check(File(f"{name} in {remote.label}", data))
-            files[name] = data
-    return files

@@ -3,17 +3,13 @@
 Wherever the ranks come from, they are kept only if they have the SHA-256 of OpenAI's own file.
 """
 
-import http.client
 import os
-import urllib.error
-import urllib.request
 from contextlib import suppress
 from typing import NamedTuple
 
-from piecework.catalog import local, openai, transfer
-from piecework.catalog.hub_client import Repository
-from piecework.catalog.hub_errors import UnreachableError
-from piecework.errors import DownloadError, FormatError, PieceworkError
+from piecework.catalog import local, openai
+from piecework.catalog.transfer import cause_of
+from piecework.errors import DownloadError, FormatError, InputError, PieceworkError
 from piecework.files import StrPath, read_bytes, replacing
 from piecework.formats.json_fields import parse_json
 from piecework.formats.kinds import BOM, sniff
@@ -55,16 +51,17 @@ def download(encoding: str, *, offline: bool = False) -> str:
     file = openai.ENCODINGS[encoding]
     url = f"{(os.environ.get('PIECEWORK_OPENAI_URL') or DEFAULT_URL).rstrip('/')}/{file.name}"
     remedy = f"get {url} some other way, then run `piecework fetch {encoding} --from FILE`"
-    if offline:
-        raise DownloadError(f"{encoding} has not been fetched, and downloads are off; {remedy}")
+    from huggingface_hub import is_offline_mode
+
+    if offline or is_offline_mode():
+        raise DownloadError(f"{encoding} has not been fetched, and downloads are off", remedy)
     try:
         return _keep(encoding, _from_host(encoding, url))
     except DownloadError as error:
         if ranks := _from_hub(encoding):
             return _keep(encoding, ranks)
-        raise DownloadError(
-            f"cannot download {encoding} ({error}), nor a copy from the hub; {remedy}"
-        ) from error
+        problem = f"cannot download {encoding} ({error}), nor a copy from the hub"
+        raise DownloadError(problem, remedy) from error
 
 
 def install(encoding: str, source: StrPath) -> str:
@@ -96,34 +93,41 @@ def _keep(encoding: str, ranks: bytes) -> str:
 
 
 def _from_host(encoding: str, url: str) -> bytes:
-    """A failure's message is the bare cause."""
-    file = openai.ENCODINGS[encoding]
-    timeout = transfer.patience(_PATIENCE_SECONDS)
+    """A failure's message is the bare cause. A host that cannot be reached gives way to the hub at once."""
+    from huggingface_hub.utils import http_backoff, httpx
+
+    cut_short = (httpx.RemoteProtocolError, httpx.ReadError)
     try:
-        with urllib.request.urlopen(url, timeout=timeout) as response:
-            chunks = iter(lambda: response.read(transfer.CHUNK_BYTES), b"")
-            data = transfer.collect(chunks, file.name, total_bytes=file.size, max_bytes=2 * file.size)
-    except urllib.error.HTTPError as error:
-        error.close()
-        raise DownloadError(f"the host answered HTTP {error.code}") from error
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise DownloadError(transfer.cause_of(error)) from error
-    if ranks := _checked_ranks(encoding, File(url, data)):
+        reply = http_backoff(
+            "GET", url, retry_on_exceptions=cut_short, timeout=_patience()
+        ).raise_for_status()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise DownloadError(cause_of(error)) from error
+    if ranks := _checked_ranks(encoding, File(url, reply.content)):
         return ranks
-    if len(data) < file.size and sniff(data) == "tiktoken ranks":
-        raise DownloadError(f"cut short at {len(data):,} of {file.size:,} bytes")
     raise DownloadError("the host sent a file with the wrong SHA-256")
 
 
+def _patience() -> float:
+    """How long the host may stay silent. A slow download goes on for as long as bytes keep coming."""
+    setting = os.environ.get("PIECEWORK_TIMEOUT") or _PATIENCE_SECONDS
+    with suppress(ValueError):
+        if 0 < float(setting) <= 86_400:
+            return float(setting)
+    raise InputError(f"PIECEWORK_TIMEOUT={setting!r} must be a number of seconds, up to a day; try 30")
+
+
 def _from_hub(encoding: str) -> bytes | None:
+    from piecework.catalog import hub
+
     for repo, name in _COPIES[openai.ENCODINGS[encoding].name].places:
         try:
-            data = Repository(repo, None).read(name)
-        except UnreachableError:
+            path = hub.Repository(repo, None, offline=False, update=True).file(name)
+        except hub.UnreachableError:
             return None
         except PieceworkError:
             continue
-        if data and (ranks := _checked_ranks(encoding, File(name, data))):
+        if path and (ranks := _checked_ranks(encoding, File(name, read_bytes(path)))):
             return ranks
     return None
 

@@ -7,11 +7,12 @@ a model name, an existing path, then a hub ID. A name that fits none is an error
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from piecework.catalog import hub_cache, local, openai
 from piecework.catalog.builtins import BUILTINS
-from piecework.errors import DownloadError, InputError, NotFoundError, PieceworkError
+from piecework.errors import DownloadError, FileAccessError, InputError, NotFoundError
 from piecework.files import StrPath
 
 _HUB_ALIASES = {"gpt2": openai.GPT2_REPO, "gpt-2": openai.GPT2_REPO}
@@ -50,7 +51,7 @@ def locate(source: StrPath, *, revision: str | None = None, offline: bool = Fals
 def locate_name(name: str, *, download: bool = False) -> Source | None:
     """Like `locate` for a name from a stranger, which is never a path. None if it needs a download."""
     kind, target = classify_name(name)
-    is_here = kind == "builtin" or (hub_cache.find(target, None) if kind == "hub" else openai.find(target))
+    is_here = kind == "builtin" or (_cached(target, None) if kind == "hub" else openai.find(target))
     return _locate(name, kind, target, None, not download) if is_here or download else None
 
 
@@ -73,7 +74,9 @@ def _locate(name: str, kind: SourceKind, target: str, revision: str | None, offl
     if kind == "file":
         return Source(name, kind, local.find_files(target))
     if kind == "hub":
-        return Source(name, kind, _repo_files(name, target, revision, offline=offline))
+        return Source(
+            name, kind, _cached(target, revision) or _download(name, target, revision, offline=offline)
+        )
     if not (path := openai.find(target)):
         from piecework.catalog import openai_download
 
@@ -82,7 +85,7 @@ def _locate(name: str, kind: SourceKind, target: str, revision: str | None, offl
 
 
 def fetch(source: StrPath, *, revision: str | None = None, from_file: StrPath | None = None) -> Source:
-    """Like `locate`, but leaves a checked and current copy in our own cache."""
+    """Like `locate`, but makes sure of a checked and current copy."""
     name, kind, target = classify(source, revision)
     if kind == "encoding":
         from piecework.catalog import openai_download
@@ -101,9 +104,9 @@ def fetch(source: StrPath, *, revision: str | None = None, from_file: StrPath | 
     if kind != "hub":
         return locate(source)
     try:
-        return Source(name, kind, _download_repo(name, target, revision, offline=False))
+        return Source(name, kind, _download(name, target, revision, update=True))
     except DownloadError:
-        if files := hub_cache.find(target, revision):
+        if files := _cached(target, revision):
             _warn(f"{target} could not be downloaded, so the copy that was here is kept; it may be older")
             return Source(name, kind, files)
         raise
@@ -120,8 +123,8 @@ def classify(source: StrPath, revision: str | None) -> tuple[str, SourceKind, st
     if revision is not None:
         if kind != "hub":
             raise InputError(
-                f"revision={revision!r} cannot apply to {name!r}: only hub repositories have revisions; "
-                "leave it out"
+                f"a revision cannot apply to {name!r}: only hub repositories have revisions",
+                "leave it out",
             )
         hub_cache.check_revision(revision)
     return name, kind, target
@@ -158,35 +161,37 @@ def _name_or_path(name: str) -> tuple[SourceKind, str]:
     raise _unknown(name, _nearest(name, _POSSIBLE_SLIP))
 
 
-def _repo_files(name: str, repo: str, revision: str | None, *, offline: bool) -> tuple[str, ...]:
-    """A copy that may lack its settings is used only if the hub gives no better."""
-    if files := hub_cache.find(repo, revision, whole=True):
+def _cached(repo: str, revision: str | None) -> tuple[str, ...]:
+    """The whole set of files, or nothing."""
+    if files := hub_cache.recall(repo, revision):
         return files
-    try:
-        return _download_repo(name, repo, revision, offline=offline)
-    except PieceworkError:
-        if files := hub_cache.find(repo, revision):
-            _warn(f"{repo} is a partial copy that may lack its settings; fetch it once the hub is in reach")
-            return files
-        raise
-
-
-def _download_repo(name: str, repo: str, revision: str | None, *, offline: bool) -> tuple[str, ...]:
     from piecework.catalog import hub
-    from piecework.catalog.hub_errors import NoRepositoryError
+
+    with suppress(hub.NotCachedError, NotFoundError, FileAccessError):  # our cache may be read-only
+        files = hub.tokenizer_files(hub.Repository(repo, revision, offline=True))
+        hub_cache.remember(repo, revision, files)
+    return files
+
+
+def _download(
+    name: str, repo: str, revision: str | None, *, offline: bool = False, update: bool = False
+) -> tuple[str, ...]:
+    from piecework.catalog import hub
 
     may_be_slip = "/" not in repo
     if may_be_slip and (near := _nearest(name, _CERTAIN_SLIP)):
         raise _unknown(name, near)
     try:
-        return hub.download(repo, revision, offline=offline)
-    except (NoRepositoryError, DownloadError) as error:
+        files = hub.tokenizer_files(hub.Repository(repo, revision, offline=offline, update=update))
+    except (hub.NoRepositoryError, DownloadError) as error:
         near = _nearest(name, _POSSIBLE_SLIP) if may_be_slip else None
-        if may_be_slip and isinstance(error, NoRepositoryError):
+        if may_be_slip and isinstance(error, hub.NoRepositoryError):
             raise _unknown(name, near) from error
         if near:
             raise DownloadError(f"{error}; or did you mean {near!r}?") from error
         raise
+    hub_cache.remember(repo, revision, files)
+    return files
 
 
 def _warn(message: str) -> None:

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from piecework.catalog import hub_cache, resolve
 from piecework.catalog.builtins import file_of
-from piecework.errors import InputError, NotFoundError
-from piecework.files import StrPath, read_bytes
-from piecework.formats.safetensors import INDEX, SINGLE, find_shard
+from piecework.errors import DownloadError, InputError, NotFoundError, Remedy
+from piecework.files import StrPath, read_bytes, replacing
+from piecework.formats.safetensors import INDEX, SINGLE, damaged, find_matrix, find_shard, header_of
+
+if TYPE_CHECKING:
+    from piecework.catalog.hub import Repository
 
 TOY = "toy-words"
 TOY_FILE = os.path.splitext(file_of(TOY))[0] + ".safetensors"
-_REMEDY = (
-    "name a model's safetensors file, folder or hub ID with weights=SOURCE, "
-    f"or use the tokenizer gpt2 (real weights) or {TOY} (a toy table, offline)"
-)
+_NAME_THEM = Remedy("name a model's safetensors file, folder or hub ID with", "weights", "SOURCE")
+_USE_ANOTHER = f"use the tokenizer gpt2 (real weights) or {TOY} (a toy table, offline)"
+_BLOCK_BYTES = 2**24
 
 
 class Weights(NamedTuple):
@@ -33,11 +36,11 @@ def source_for(name: str, files: tuple[str, ...]) -> StrPath:
     if files:
         # The name alone cannot tell: `Path("gpt2")` is a folder.
         _, kind, repo = resolve.classify(name, None)
-        if kind == "hub" and files[0].startswith((hub_cache.repo_folder(repo), hub_cache.shared_cache())):
+        if kind == "hub" and repo.replace("/", "--") + os.sep in files[0]:
             return name
         if kind != "encoding" and _candidates(folder := os.path.dirname(files[0])):
             return folder
-    raise NotFoundError(f"{name!r} comes with no weights; {_REMEDY}")
+    raise NotFoundError(f"{name!r} comes with no weights", _NAME_THEM, _USE_ANOTHER)
 
 
 def locate(source: StrPath, tensor: str | None, revision: str | None, *, offline: bool) -> Weights:
@@ -51,7 +54,7 @@ def locate(source: StrPath, tensor: str | None, revision: str | None, *, offline
         return _from_hub(target, revision, tensor, offline=offline)
     if name == TOY:
         return Weights(TOY_FILE, tensor, TOY)
-    raise NotFoundError(f"{name!r} comes with no weights; {_REMEDY}")
+    raise NotFoundError(f"{name!r} comes with no weights", _NAME_THEM, _USE_ANOTHER)
 
 
 def _candidates(folder: str) -> list[str]:
@@ -72,7 +75,8 @@ def _local(path: str, tensor: str | None) -> Weights:
             raise NotFoundError(f"{path} holds no safetensors file; name a folder with {SINGLE} or {INDEX}")
         if len(names) > 1:
             raise InputError(
-                f"{path} holds {len(names)} sets of weights, such as {names[0]}; name one with weights=FILE"
+                f"{path} holds {len(names)} sets of weights, such as {names[0]}",
+                Remedy("name one with", "weights", "FILE"),
             )
         path = os.path.join(path, names[0])
     if path.endswith(".index.json"):
@@ -86,20 +90,55 @@ def _from_hub(repo: str, revision: str | None, tensor: str | None, *, offline: b
 
     key = hashlib.sha256(ascii((revision or hub_cache.MAIN, tensor)).encode()).hexdigest()[:16]
     path = os.path.join(hub_cache.repo_folder(repo), f"table-{key}.safetensors")
-    if not os.path.isfile(path):
-        if shared := _in_shared_cache(repo, revision or hub_cache.MAIN, tensor):
-            return shared._replace(label=repo)
-        from piecework.catalog.weights_download import download
+    if os.path.isfile(path):
+        return Weights(path, tensor, repo)
+    from piecework.catalog.hub import NotCachedError, Repository
 
-        download(repo, revision, tensor, path, offline=offline)
+    with suppress(NotCachedError, NotFoundError):  # the whole model may be here
+        cached = Repository(repo, revision, offline=True)
+        name, table = _holder(cached, tensor)
+        return Weights(str(cached.file(name)), table, repo)
+    remote = Repository(repo, revision, offline=offline)
+    if remote.offline:
+        raise DownloadError(
+            f"the embedding table of {repo} has not been fetched, and downloads are off",
+            "run this once while online",
+            Remedy("name a local copy with", "weights", "PATH"),
+        )
+    name, table = _holder(remote, tensor)
+    if not remote.serves_ranges(name):
+        return Weights(str(remote.file(name)), table, repo)
+    _copy_table(remote, name, table, path)
     return Weights(path, tensor, repo)
 
 
-def _in_shared_cache(repo: str, revision: str, tensor: str | None) -> Weights | None:
-    from huggingface_hub import try_to_load_from_cache
+def _holder(remote: Repository, tensor: str | None) -> tuple[str, str | None]:
+    """The file that holds the table, and the table's name if it is known by now."""
+    if remote.has(SINGLE):
+        return SINGLE, tensor
+    if not (index := remote.file(INDEX)):
+        raise NotFoundError(f"{remote.repo} has neither {SINGLE} nor {INDEX}", _NAME_THEM)
+    name, tensor = find_shard(read_bytes(index), f"{INDEX} in {remote.repo}", tensor)
+    if not remote.has(name):
+        raise NotFoundError(f"{remote.repo} has no {name}, which its index names", _NAME_THEM)
+    return name, tensor
 
-    for name in (SINGLE, INDEX):
-        path = try_to_load_from_cache(repo, name, hub_cache.shared_cache(), revision)
-        if isinstance(path, str) and os.path.isfile((found := _local(path, tensor)).path):
-            return found
-    return None
+
+def _copy_table(remote: Repository, name: str, tensor: str | None, path: str) -> None:
+    """Write the table at `path` as a safetensors file of its own. No other weights are downloaded."""
+    from huggingface_hub.utils import tqdm
+
+    label = f"{name} in {remote.repo}"
+    matrix = find_matrix(lambda start, end: remote.read(name, start, end), label, tensor)
+    left = matrix.end - matrix.start
+    with (
+        replacing(path) as file,
+        tqdm(desc=matrix.name, total=left, unit="B", unit_scale=True, disable=None) as bar,
+    ):
+        file.write(header_of(matrix))
+        for start in range(matrix.start, matrix.end, _BLOCK_BYTES):
+            block = remote.read(name, start, min(start + _BLOCK_BYTES, matrix.end))
+            left -= file.write(block)
+            bar.update(len(block))
+        if left:
+            raise damaged(label, f"it ends {left:,} bytes before {matrix.name} does")

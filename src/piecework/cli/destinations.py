@@ -13,6 +13,7 @@ from piecework.errors import FileAccessError
 from piecework.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
+    from piecework.cli.options import Callback
     from piecework.saving.targets import Target
 
 output = click.option(
@@ -23,9 +24,19 @@ output = click.option(
     type=click.Path(readable=False),
     help="A .json, .tiktoken or .model file, or a folder for transformers.",
 )
-force = click.option(
-    "--force", is_flag=True, help="Replace existing files, and accept a format that differs."
-)
+_ALLOW_DIFFERENCES = "piecework.allow_differences"
+
+
+def force(command: Callback) -> Callback:
+    """Passes `force`. `--allow-differences` comes with it, and goes straight to `save`."""
+    command = click.option(
+        "--allow-differences",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda context, _, value: context.meta.update({_ALLOW_DIFFERENCES: value}),
+        help="Accept a format that cannot hold the tokenizer exactly.",
+    )(command)
+    return click.option("--force", is_flag=True, help="Replace existing files.")(command)
 
 
 def target(path: str) -> Target:
@@ -54,7 +65,8 @@ def check(targets: Iterable[Target], force: bool, input_paths: Iterable[str]) ->
 
 def save(out: Output, tokenizer: Tokenizer, path: str, force: bool) -> list[str]:
     """Gives the files that were written."""
-    saved = tokenizer.save(path, force=force)
+    allowed = click.get_current_context().meta[_ALLOW_DIFFERENCES]
+    saved = tokenizer.save(path, force=force, allow_differences=allowed)
     for remark in (*saved.notes, *(f"the file differs: {each}" for each in saved.differences)):
         out.note(remark)
     return list(saved.files)

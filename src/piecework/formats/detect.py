@@ -10,11 +10,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from piecework.errors import FormatError, InputError, UnsupportedError
+from piecework.errors import FormatError, InputError, Remedy, UnsupportedError
 from piecework.formats.chat_templates import chat_of_settings
 from piecework.formats.json_fields import parse_json
 from piecework.formats.kinds import MODEL_CONFIG, READABLE, SETTINGS, Foreign, Kind, kind_of
 from piecework.formats.settings import FolderSettings, apply_settings, kimi, require_known_class
+from piecework.formats.settings.carried import carried
 from piecework.formats.settings.text import PATTERNS, WORD_ENDS
 from piecework.formats.source import File
 from piecework.formats.tokenizer_json import read_tokenizer_json
@@ -85,7 +86,7 @@ def read_files(
     if extras and kinds[0] not in ("GGUF", "tekken.json"):  # their references read nothing else
         spec = apply_settings(spec, kinds[0], settings)
     if extras:
-        spec = replace(spec, chat=chat_of_settings(spec, settings))
+        spec = replace(spec, chat=chat_of_settings(spec, settings), config=carried(spec, settings))
     if spec.chat and kinds[0] == "tiktoken ranks" and kimi.is_kimi(settings):
         spec = replace(spec, chat=kimi.with_tools_prepared(spec.chat))
     return spec, " + ".join(kinds)
@@ -94,10 +95,10 @@ def read_files(
 def _check_options(kind: Kind, name: str, pattern: str | None, lowercase: bool | None) -> None:
     if pattern is not None and kind not in ("vocab.json", "tiktoken ranks"):
         reason = "is split as BERT splits" if kind == "vocab.txt" else "records its own splitting"
-        raise InputError(f"pattern={pattern!r} cannot apply to {name}: a {kind} file {reason}; leave it out")
+        raise InputError(f"a split pattern cannot apply to {name}: a {kind} file {reason}", "leave it out")
     if lowercase is not None and kind != "vocab.txt":
         raise InputError(
-            f"lowercase={lowercase} cannot apply to {name}: only a vocab.txt leaves that open; leave it out"
+            f"lowercase cannot apply to {name}: only a vocab.txt leaves that open", "leave it out"
         )
 
 
@@ -145,7 +146,9 @@ def _vocab_merges(job: _Job) -> Spec:
     if pattern is None and opening and job.settings.describes_a_model:
         raise UnsupportedError(
             f"{vocab.file.name} has {opening!r}, but the settings beside it name no tokenizer class to say "
-            "how a text is framed; add the model's config.json or tokenizer.json, or pass pattern="
+            "how a text is framed",
+            "add the model's config.json or tokenizer.json",
+            Remedy("name its split pattern with", "pattern"),
         )
     return spec
 

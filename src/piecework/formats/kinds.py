@@ -21,6 +21,8 @@ Kind = Literal[
 ]
 """Only parsing can place the last: it may be a tokenizer.json in an unusual order, or a config."""
 
+NOT_SPECIAL = "piecework_not_special"
+"""Our key in a config: added tokens that have a job there but stay ordinary here, as Gemma's <mask> does."""
 CONFIG, ADDED_TOKENS, SPECIAL_TOKENS, CHAT_TEMPLATE = SETTINGS = (
     "tokenizer_config.json",
     "added_tokens.json",

@@ -12,7 +12,7 @@ from piecework.formats.framings import each_text
 from piecework.formats.kinds import BOM, DAMAGED
 from piecework.formats.known_ranks import KNOWN, Known, digest, recognise
 from piecework.formats.source import File
-from piecework.formats.split_option import PATTERN_NAMES, split_for
+from piecework.formats.split_option import NAME_A_PATTERN, split_for
 from piecework.spec import MAX_ID, AddedToken, Roles, Spec
 from piecework.spec.alphabet import ALPHABET, spell
 from piecework.spec.decoders import ReadBytes
@@ -28,7 +28,8 @@ def read_rank_file(file: File, *, pattern: str | None) -> Spec:
     if pattern is None:
         raise InputError(
             f"{file.name} is not a whole copy of a rank file that Piecework knows, and rank files do not "
-            f"record their split pattern; pass pattern= (--pattern) with a regex or one of {PATTERN_NAMES}"
+            "record their split pattern",
+            NAME_A_PATTERN,
         )
     return Spec(RankBpe(vocab), splitters=(split_for(pattern), SpellBytes()), decoders=(ReadBytes(),))
 

@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from piecework.errors import FormatError, InputError, UnsupportedError
+from piecework.errors import FormatError, InputError, Remedy, UnsupportedError
 
 SINGLE = "model.safetensors"
 INDEX = "model.safetensors.index.json"
@@ -63,8 +63,8 @@ def find_matrix(read: Callable[[int, int], bytes], label: str, tensor: str | Non
         ):
             if len(shape) != 2 or 0 in shape:
                 raise InputError(
-                    f"{name} in {label} has shape {shape}, but a table has rows and columns; "
-                    "choose another with tensor=NAME"
+                    f"{name} in {label} has shape {shape}, but a table has rows and columns",
+                    Remedy("choose another with", "tensor", "NAME"),
                 )
             if dtype not in ITEM_BYTES:
                 raise UnsupportedError(
@@ -126,13 +126,14 @@ def _choose(names: Collection[str], label: str, tensor: str | None) -> str:
             return found[0]
         if found:
             raise InputError(
-                f"{label} has several embedding tables, {_listed(found)}; choose one with tensor=NAME"
+                f"{label} has several embedding tables, {_listed(found)}",
+                Remedy("choose one with", "tensor", "NAME"),
             )
     if len(names) == 1:
         return next(iter(names))
     raise InputError(
-        f"no tensor in {label} has an input embedding's usual name; "
-        f"choose with tensor=NAME among {_listed(names)}"
+        f"no tensor in {label} has an input embedding's usual name",
+        Remedy(f"choose among {_listed(names)} with", "tensor", "NAME"),
     )
 
 

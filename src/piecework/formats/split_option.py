@@ -2,11 +2,11 @@
 
 import re
 
-from piecework.errors import InputError
+from piecework.errors import InputError, Remedy
 from piecework.spec.patterns import NAMED, Pattern, canonical, name_of
 from piecework.spec.steps import PatternSplit
 
-PATTERN_NAMES = ", ".join(NAMED)
+NAME_A_PATTERN = Remedy(f"give a regex or one of {', '.join(NAMED)} with", "pattern")
 _ALSO_CALLED = {
     **dict.fromkeys(["r50k", "p50k"], "gpt2"),
     **dict.fromkeys(["llama31", "llama32", "llama33"], "llama3"),
@@ -26,8 +26,8 @@ def split_for(pattern: str) -> PatternSplit:
         # Only another spelling is suggested: a name that is merely close may split otherwise.
         name = re.sub(r"_base$|[ ._-]", "", pattern.lower())
         name = _ALSO_CALLED.get(name, name)
-        remedy = f"did you mean {name!r}?" if name in NAMED else f"pass a regex or one of {PATTERN_NAMES}"
-        raise InputError(f"pattern={pattern!r} is not the name of a split pattern; {remedy}")
+        remedy = f"did you mean {name!r}?" if name in NAMED else NAME_A_PATTERN
+        raise InputError(f"{pattern!r} is not the name of a split pattern", remedy)
     return split_by_regex(pattern)
 
 

@@ -11,7 +11,7 @@ from piecework.errors import FormatError, InputError, UnsupportedError
 from piecework.formats.checks import check_merges, check_vocab
 from piecework.formats.kinds import DAMAGED
 from piecework.formats.source import File
-from piecework.formats.split_option import PATTERN_NAMES, split_for
+from piecework.formats.split_option import NAME_A_PATTERN, split_for
 from piecework.spec import AddedToken, Spec
 from piecework.spec.alphabet import spell, unspell
 from piecework.spec.decoders import ReadBytes
@@ -86,8 +86,9 @@ def _require_gpt2_words(pairs: list[tuple[str, str]], name: str) -> None:
         if _ACROSS_GPT2_WORDS.match(left[-1] + right[0]):
             raise InputError(
                 f"{name} records no split pattern, and merge {number} ({left[:20]!r} + {right[:20]!r}) "
-                "rules out GPT-2's; put the model's tokenizer_config.json beside it, or pass pattern= "
-                f"(--pattern) with a regex or one of {PATTERN_NAMES}"
+                "rules out GPT-2's",
+                NAME_A_PATTERN,
+                "put its tokenizer_config.json beside it",
             )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from string import ascii_lowercase, ascii_uppercase
 
 from piecework import unicode
-from piecework.errors import FormatError, InputError
+from piecework.errors import FormatError, InputError, Remedy
 from piecework.formats import framings
 from piecework.formats.checks import check_id
 from piecework.formats.kinds import BOM, DAMAGED
@@ -83,6 +83,8 @@ def _is_uncased(vocab: Mapping[str, int], name: str) -> bool:
     if all(letter in vocab for letter in ascii_lowercase) and not _CAPITAL_OR_ACCENT.search(words):
         return True
     raise InputError(
-        f"{name} does not record whether text is lowercased, and its tokens leave that open; pass "
-        "lowercase=True or False (--lowercase, --no-lowercase), or put its tokenizer_config.json beside it"
+        f"{name} does not record whether text is lowercased, and its tokens leave that open",
+        Remedy("say which with", "lowercase", True),
+        Remedy("with", "lowercase", False),
+        "put its tokenizer_config.json beside it",
     )

@@ -1,16 +1,17 @@
 """Save a tokenizer in another tool's format: write it in memory, read it back, compare, then store."""
 
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import replace
 
 from piecework.engine import Engine, Summary
-from piecework.errors import PieceworkError, UnsupportedError
+from piecework.errors import PieceworkError, Remedy, UnsupportedError
 from piecework.files import StrPath, write_files
 from piecework.formats.detect import read_files
 from piecework.formats.kinds import CHAT_TEMPLATE
 from piecework.formats.source import File
-from piecework.formats.writers.draft import Draft
+from piecework.formats.writers.draft import Draft, some
 from piecework.gc_pause import gc_paused
 from piecework.saving.compare import differences
 from piecework.saving.results import ConversionError, Difference, Saved
@@ -22,7 +23,7 @@ __all__ = ["ConversionError", "Difference", "Saved", "save"]
 
 
 @gc_paused()
-def save(source: Engine, path: StrPath, format: str | None, force: bool) -> Saved:
+def save(source: Engine, path: StrPath, format: str | None, *, force: bool, allow_differences: bool) -> Saved:
     target = target_of(path, format)
     target.check(force)
     spec = source.spec
@@ -30,29 +31,33 @@ def save(source: Engine, path: StrPath, format: str | None, force: bool) -> Save
     copy = _read_back(draft, spec, target.format)
     found: tuple[Difference, ...] = ()
     # Equal Specs give equal IDs for every text, which is more than a probe could show.
-    if draft.gaps or replace(copy, roles=spec.roles, chat=spec.chat) != spec:
+    if draft.gaps or replace(copy, roles=spec.roles, chat=spec.chat, config=spec.config) != spec:
         # For so little text, the Python stages finish before tables for the kernels could be compiled.
         runner = Engine(Summary.of(copy, target.format), copy)
         found = tuple(differences(source, runner, draft.gaps))
-    if found and not force:
+    if found and not allow_differences:
         listed = "; ".join(
             f"({place}) {each}" if found[1:] else str(each) for place, each in enumerate(found, 1)
         )
         error = ConversionError(
-            f'the format "{target.format}" cannot hold this tokenizer exactly: {listed}; '
-            "pass force=True (--force) to write it anyway"
+            f'the format "{target.format}" cannot hold this tokenizer exactly: {listed}',
+            Remedy("write it anyway with", "allow_differences", True),
         )
         error.differences = found
         raise error
     target.check(force)  # again, since the comparison takes seconds
     write_files(target.folder, dict(zip(target.names, draft.files, strict=True)))
-    notes = (*draft.notes, *_framing_notes(spec, copy), *_chat_notes(spec, copy, target))
+    notes = (*draft.notes, *_framing_notes(spec, copy), *_settings_notes(spec, copy, target))
     return Saved(target.format, target.paths, found, notes)
 
 
-def _chat_notes(source: Spec, copy: Spec, target: Target) -> Iterator[str]:
+def _settings_notes(source: Spec, copy: Spec, target: Target) -> Iterator[str]:
     if source.chat and not copy.chat:
         yield 'the format holds no chat template; save as "transformers" to keep it'
+    if target.format != "transformers" and (
+        lost := [key for key, value in json.loads(source.config).items() if value]
+    ):
+        yield f'the format holds no settings for transformers ({some(lost)}); save as "transformers" to keep them'
     if target.format == "transformers" and os.path.isfile(
         stale := os.path.join(target.folder, CHAT_TEMPLATE)
     ):

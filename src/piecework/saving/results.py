@@ -36,13 +36,13 @@ class Saved:
     format: str
     files: tuple[str, ...]
     differences: tuple[Difference, ...]
-    """Those that `force` accepted. Empty if the conversion is exact."""
+    """Those that `allow_differences` accepted. Empty if the conversion is exact."""
     notes: tuple[str, ...]
     """What the format never records, and must be passed beside it."""
 
 
 class ConversionError(UnsupportedError):
-    """The format cannot hold the tokenizer exactly, and `force` is off. Nothing has been written."""
+    """The format cannot hold the tokenizer exactly, and differences are not allowed. Nothing has been written."""
 
     differences: tuple[Difference, ...] = ()
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from piecework.errors import FileAccessError, InputError
+from piecework.errors import FileAccessError, InputError, Remedy
 from piecework.formats.writers.draft import Draft
 from piecework.formats.writers.rank_file import write_rank_file
 from piecework.formats.writers.sentencepiece import write_sentencepiece
@@ -49,7 +49,7 @@ class Target(NamedTuple):
                     f"{path} is not a regular file, so it cannot be replaced; choose another"
                 )
             if os.path.lexists(path) and not force:
-                raise FileAccessError(f"{path} already exists; pass force=True (--force) to replace it")
+                raise FileAccessError(f"{path} already exists", Remedy("replace it with", "force", True))
 
 
 def target_of(path: object, format: str | None) -> Target:
@@ -64,8 +64,10 @@ def target_of(path: object, format: str | None) -> Target:
         format = "transformers" if is_folder or not suffix else _BY_SUFFIX.get(suffix)
         if format is None:
             raise InputError(
-                f"the suffix of {text} names no format; use one of {', '.join(_BY_SUFFIX)}, end a folder "
-                f"with {os.sep}, or pass format= (--format)"
+                f"the suffix of {text} names no format",
+                f"use one of {', '.join(_BY_SUFFIX)}",
+                f"end a folder with {os.sep}",
+                Remedy("name the format with", "format"),
             )
     if not isinstance(format, str) or format not in FORMATS:
         raise InputError(f"format={format!r:.80} is not one that Piecework writes; use {', '.join(FORMATS)}")

@@ -89,6 +89,8 @@ class Spec:
     decoders: tuple[Decoder, ...] = field(default=(), metadata={"affects_ids": False})
     roles: Roles = field(default=Roles(), metadata={"affects_ids": False})
     chat: Chat | None = field(default=None, metadata={"affects_ids": False})
+    config: str = field(default="{}", metadata={"affects_ids": False})
+    """As JSON, the settings that only transformers acts on, such as "mask_token" and "padding_side"."""
 
     def id_limit(self) -> int:
         """One more than the highest ID."""

@@ -38,10 +38,19 @@ def _destination(command: options.Callback) -> options.Callback:
 @_destination
 @options.tokenizer
 @click.option("--format", type=click.Choice(_FORMATS), help="What to write. By default, PATH decides.")
-@click.option("--force", is_flag=True, help="Accept a result that differs, and replace an existing file.")
+@click.option("--force", is_flag=True, help="Replace existing files.")
+@click.option(
+    "--allow-differences", is_flag=True, help="Accept a format that cannot hold the tokenizer exactly."
+)
 @options.as_json
 def command(
-    out: Output, tokenizer: Tokenizer, path: str, format: str | None, force: bool, as_json: bool
+    out: Output,
+    tokenizer: Tokenizer,
+    path: str,
+    format: str | None,
+    force: bool,
+    allow_differences: bool,
+    as_json: bool,
 ) -> None:
     """Write a tokenizer in another tool's format.
 
@@ -53,9 +62,9 @@ def command(
     Examples:
       piecework convert -t o200k_base tokenizer.json
       piecework convert -t gpt2 gpt2.tiktoken
-      piecework convert -t ./tokenizer.model my-model/ --force
+      piecework convert -t ./tokenizer.model my-model/ --allow-differences
     """
-    saved = tokenizer.save(path, format=format, force=force)
+    saved = tokenizer.save(path, format=format, force=force, allow_differences=allow_differences)
     if as_json:
         out.json(asdict(saved))
         return

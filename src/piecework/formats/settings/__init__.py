@@ -6,7 +6,7 @@ their framing and their treatment of text to a class in transformers, so an unkn
 
 from dataclasses import replace
 
-from piecework.errors import UnsupportedError
+from piecework.errors import Remedy, UnsupportedError
 from piecework.formats.json_fields import brief
 from piecework.formats.kinds import Kind
 from piecework.formats.settings import kimi
@@ -23,12 +23,14 @@ _MAX_SENTINELS = 1 << 16
 
 def require_known_class(kind: Kind, settings: FolderSettings) -> None:
     if kind in LEFT_TO_A_CLASS and settings.tokenizer_class and settings.class_reads != kind:
-        other = "that file in a folder of its own"
+        other = Remedy("put that file in a folder of its own")
         if kind == "vocab.json":
-            other = "pattern= (--pattern) to split by that alone, with none of the class's framing"
+            other = Remedy("do without the class's framing, and name a split pattern with", "pattern")
         raise UnsupportedError(
             f"{settings.class_file}: Piecework does not know what {settings.class_label} does to a "
-            f"{kind} file; pass the model's tokenizer.json, or {other}"
+            f"{kind} file",
+            "pass the model's tokenizer.json",
+            other,
         )
 
 

@@ -93,3 +93,22 @@ OVERRULING_TYPES = ("qwen2", "qwen3_5", "qwen3_5_moe", "qwen3_5_moe_text")
 """Published folders of these name the wrong class, so transformers goes by the type."""
 STRIPPING_MASK = ("Blenderbot", "MPNet")
 """With these, a mask token that is given as a string takes the spaces before it."""
+_PADDING_LEFT = ("Llama", "CodeLlama", "Cohere", "CpmAnt", "Ergo", "Gemma", "Siglip2", "XLNet")
+_TAKING_TYPE_IDS = ("Bert", "Deberta", "DebertaV2", "FNet")
+
+
+def with_tokens(special: list[str], reads: Kind) -> str:
+    """The first class for that kind of file that assumes just these special tokens, if any."""
+    alike = (name for name, known in CLASSES.items() if set(known.tokens.values()) == set(special))
+    return next((name for name in alike if CLASSES[name].reads == reads), "")
+
+
+def defaults(name: str, label: str) -> dict[str, object]:
+    """The settings that a class has unless they are stated. `label` is how the files call it."""
+    config = dict(CLASSES[name].tokens) if name in CLASSES else {}
+    if name in _PADDING_LEFT:
+        config["padding_side"] = "left"
+    if name in _TAKING_TYPE_IDS:
+        typed = "distilbert" not in label.lower()
+        config["model_input_names"] = ["input_ids", *["token_type_ids"] * typed, "attention_mask"]
+    return config

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from piecework.formats.checks import check_id
 from piecework.formats.json_fields import brief
-from piecework.formats.kinds import Kind
+from piecework.formats.kinds import NOT_SPECIAL, Kind
 from piecework.formats.settings.files import NO_ID, FolderSettings, Listed
 from piecework.spec import AddedToken, Roles, Spec
 
@@ -36,7 +36,8 @@ def with_tokens(spec: Spec, kind: Kind, settings: FolderSettings) -> Spec:
         ):
             tokens.add(listed)
     for text in named & tokens.added.keys():
-        tokens.added[text] = replace(tokens.added[text], special=True)
+        if text not in settings.config.get(NOT_SPECIAL, list, []):
+            tokens.added[text] = replace(tokens.added[text], special=True)
 
     if settings.class_rules and settings.tokenizer_class == "Qwen2":  # it adds them again, without flags
         for text in (named | {listed.token.text for listed in settings.extra}) & tokens.added.keys():

@@ -3,6 +3,7 @@
 Its saved padding, truncation and dropout are not applied: each would falsify a count.
 """
 
+import json
 from collections.abc import Container
 from typing import Any
 
@@ -31,7 +32,18 @@ def read_tokenizer_json(document: dict[str, Any], name: str) -> Spec:
         trims,
         read_decoder(root.optional_child("decoder")),
         Roles(pad=_padding_id(root.optional_child("padding"), ids)),
+        config=json.dumps(_sides(root)),
     )
+
+
+def _sides(root: Fields) -> dict[str, str]:
+    """All that transformers takes from the saved padding and truncation, beside the token."""
+    steps = {f"{key}_side": root.raw.get(key) for key in ("padding", "truncation")}
+    return {
+        key: "left"
+        for key, step in steps.items()
+        if isinstance(step, dict) and step.get("direction") == "Left"
+    }
 
 
 def _all_ids(model: Model, added: tuple[AddedToken, ...]) -> Container[int]:

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from piecework.errors import UnsupportedError
+from piecework.errors import Advice, Remedy, UnsupportedError
 from piecework.formats.rank_file import write_ranks
 from piecework.formats.writers.dialects import rewrite
 from piecework.formats.writers.draft import Draft, Gap, some, wrong_family
@@ -104,11 +104,12 @@ def _lists_every_split_by_id(model: MergeBpe, vocab: Mapping[str, int]) -> bool:
 
 
 def _notes(spec: Spec, pattern: str) -> Iterator[str]:
-    note = f"a rank file records no split pattern; load it with pattern={pattern} (--pattern)"
-    if pattern in NAMED:
-        yield f"{note}, or give tiktoken the pat_str {NAMED[pattern].source}"
-    else:
-        yield f"{note}, which is also tiktoken's pat_str"
+    theirs = (
+        f"give tiktoken the pat_str {NAMED[pattern].source}"
+        if pattern in NAMED
+        else "give tiktoken that as its pat_str"
+    )
+    yield Advice("a rank file records no split pattern", Remedy("load it with", "pattern", pattern), theirs)
     special = [token for token in spec.added if token.special]
     if special:
         listed = json.dumps({token.text: token.id for token in special[:8]}, ensure_ascii=False)

@@ -1,8 +1,9 @@
-"""A folder that `transformers.AutoTokenizer` opens: tokenizer.json, and a config that names its roles."""
+"""A folder that `transformers.AutoTokenizer` opens: tokenizer.json, and the source's settings."""
 
 import json
 from dataclasses import asdict
 
+from piecework.formats.kinds import NOT_SPECIAL
 from piecework.formats.writers.draft import Draft
 from piecework.formats.writers.tokenizer_json import dump_restated
 from piecework.formats.writers.tokenizer_json.models import added_token
@@ -10,9 +11,17 @@ from piecework.formats.writers.tokenizer_json.restate import restate
 from piecework.spec import Spec
 from piecework.spec.models import WordPiece
 
+_USUAL_NAMES = {
+    "unk": ("<unk>", "[UNK]"),
+    "cls": ("[CLS]", "<cls>"),
+    "sep": ("[SEP]", "<sep>"),
+    "mask": ("[MASK]", "<mask>"),
+}
+
 
 def write_transformers_folder(spec: Spec) -> Draft:
     spec, gaps = restate(spec)
+    special = {token.id: token.text for token in spec.added if token.special}
     # BERT's family takes type IDs. Other templates state them too, but their models refuse the argument.
     typed = isinstance(spec.model, WordPiece) and any(slot.type_id for slot in spec.framing.pair)
     config: dict[str, object] = {
@@ -20,28 +29,44 @@ def write_transformers_folder(spec: Spec) -> Draft:
         "tokenizer_class": "PreTrainedTokenizerFast",
         "clean_up_tokenization_spaces": False,
         "model_input_names": ["input_ids", *["token_type_ids"] * typed, "attention_mask"],
+        **_usual_tokens(spec, special),
     }
-    special = {token.id: token.text for token in spec.added if token.special}
-    roles = asdict(spec.known_roles())
-    # transformers makes whatever has a role special, which would change the IDs of text that spells it.
-    named = {
-        f"{role}_token": special[id]
-        for role, id in (roles | {"unk": getattr(spec.model, "unknown", None)}).items()
-        if id in special
-    }
+    stated = dict(spec.chat.variables if spec.chat else ()) | json.loads(spec.config)
+    # transformers finds whatever has a job whole in text, which would change the IDs unless it is added.
+    added = (None, *(token.text for token in spec.added))
+    config |= {key: value for key, value in stated.items() if not key.endswith("_token") or value in added}
+    named = [text for key, text in config.items() if key.endswith("_token") and text]
+    if ordinary := [text for text in named if text not in special.values()]:
+        config[NOT_SPECIAL] = ordinary
     if spec.chat:
         templates = dict(spec.chat.templates)
         listed = [{"name": name, "template": source} for name, source in templates.items()]
         config["chat_template"] = templates["default"] if list(templates) == ["default"] else listed
-        named |= {key: text for key, text in spec.chat.variables if text in special.values()}
-    config |= named
     # With this key, transformers disregards any special_tokens_map.json or added_tokens.json beside it.
     config["added_tokens_decoder"] = {str(token.id): added_token(token) for token in spec.added}
     notes = []
-    if unnamed := [f"{role}_token" for role in ("eos", "pad") if f"{role}_token" not in named]:
+    wanted = ("pad_token",) if config.get("sep_token") else ("eos_token", "pad_token")
+    if unnamed := [key for key in wanted if not config.get(key)]:
         notes.append(
             f"the source names no special token as {' or '.join(unnamed)}; "
             "pass one to AutoTokenizer.from_pretrained if you need it"
         )
     settings = json.dumps(config, ensure_ascii=False, indent=2) + "\n"
-    return Draft([dump_restated(spec), settings.encode()], gaps, notes)
+    return Draft([dump_restated(spec), settings.encode(errors="backslashreplace")], gaps, notes)
+
+
+def _usual_tokens(spec: Spec, special: dict[int, str]) -> dict[str, str]:
+    """The jobs that the Spec shows, or that go by a token's name, as in one that was trained here."""
+    ids = {text: id for id, text in special.items()}
+    jobs = {
+        job: next((ids[name] for name in names if name in ids), None) for job, names in _USUAL_NAMES.items()
+    }
+    if (unknown := getattr(spec.model, "unknown", None)) is not None:
+        jobs["unk"] = unknown
+    # BERT's markers stand in for a BOS and an EOS in Piecework, but not in transformers.
+    jobs |= {
+        job: id for job, id in asdict(spec.known_roles()).items() if id not in (jobs["cls"], jobs["sep"])
+    }
+    if jobs["mask"] is not None and len(single := spec.framing.single) == 3:  # RoBERTa's are <s> and </s>
+        jobs |= {job: slot.id for job, slot in (("cls", single[0]), ("sep", single[2])) if jobs[job] is None}
+    return {f"{job}_token": special[id] for job, id in jobs.items() if id in special}

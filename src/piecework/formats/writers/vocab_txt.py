@@ -6,7 +6,7 @@ The file holds nothing else. Its readers assume BERT's pipeline, so any other st
 from collections.abc import Iterator
 
 from piecework import unicode
-from piecework.errors import UnsupportedError
+from piecework.errors import Advice, Remedy, UnsupportedError
 from piecework.formats.vocab_txt import bert_normalizers
 from piecework.formats.writers.draft import Draft, Gap, some, without_holes, wrong_family
 from piecework.spec import Spec
@@ -33,7 +33,9 @@ def write_vocab_txt(spec: Spec) -> Draft:
         cause = f"a vocab.txt allows words of {_BERT.longest_word} characters, not {model.longest_word}"
         length = min(model.longest_word, _BERT.longest_word) + 1
         gaps.append(Gap(cause, [token * length for token in lines if len(token) == 1][:100]))
-    notes = [f"a vocab.txt records no casing; load it with lowercase={lowercase}"]
+    notes: list[str] = [
+        Advice("a vocab.txt records no casing", Remedy("load it with", "lowercase", lowercase))
+    ]
     if others := [token.text for token in spec.added if token.special and token.text not in _MARKERS]:
         notes.append(f"a vocab.txt does not mark special tokens; name {some(others)} when you load it")
     data = "".join(line + "\n" for line in lines).encode()
