@@ -75,8 +75,8 @@ def test_a_model_with_no_tokenizer_keeps_its_prices_and_gets_a_remedy(hub, name)
 
 
 def test_failed_downloads_leave_the_other_models(hub):
-    hub.answers["/acme/gated/resolve/main/tokenizer.json"] = (403, {"X-Error-Code": "GatedRepo"}, b"")
-    hub.answers["/acme/down/resolve/main/tokenizer.json"] = (503, {}, b"")
+    hub.fail("/acme/gated/resolve/main/tokenizer.json", (403, {"X-Error-Code": "GatedRepo"}, b""))
+    hub.fail("/acme/down/resolve/main/tokenizer.json", (503, {}, b""))
     gated, down, private, gpt, starter = resolve_models(
         ["acme/gated", "acme/down", "acme/private-3.2", "gpt-4o", "starter"]
     )

@@ -6,7 +6,7 @@ from support.tiny_files import PAIR, RANKS, TOKENIZER_JSON
 
 import piecework
 from piecework import catalog
-from piecework.errors import DownloadError, FileAccessError, InputError, NotFoundError
+from piecework.errors import DownloadError, FileAccessError, InputError, LimitError, NotFoundError
 
 REPO = "acme/model"
 TOO_MANY = (429, {"Retry-After": 1}, b"")
@@ -87,11 +87,12 @@ def test_a_download_survives_a_passing_fault(hub, name, fault, method):
     assert not hub.mend()
 
 
-def test_one_refusal_does_not_make_fetch_keep_an_old_copy(hub):
+@pytest.mark.parametrize("times", [1, 2, 3])
+def test_a_rate_limit_does_not_make_fetch_keep_an_old_copy(hub, times):
     hub.publish(REPO, {"tokenizer.json": TOKENIZER_JSON})
     catalog.locate(REPO)
     hub.publish(REPO, {"tokenizer.json": TOKENIZER_JSON + b"\n"})
-    hub.fail("tokenizer.json", TOO_MANY, times=1)
+    hub.fail("tokenizer.json", TOO_MANY, times=times)
     assert contents(piecework.fetch(REPO)) == [TOKENIZER_JSON + b"\n"]
 
 
@@ -165,6 +166,15 @@ def test_a_refusal_is_one_line(hub, cached_files, answer, error, message):
     assert cached_files() == []
 
 
+def test_a_file_too_large_for_a_tokenizer_is_not_downloaded(hub):
+    commit = hub.publish(REPO, PAIR)
+    headers = {"X-Repo-Commit": commit, "ETag": '"ab"', "Content-Length": 2**29 + 1}
+    hub.fail("merges.txt", (200, headers, b""))
+    with pytest.raises(LimitError, match="has more than 536,870,912 bytes"):
+        catalog.locate(REPO)
+    assert ("GET", f"/{REPO}/resolve/{commit}/merges.txt") not in hub.requests
+
+
 def test_a_repository_without_a_tokenizer_says_so(hub):
     hub.publish(REPO, {"config.json": b"{}"})
     with pytest.raises(NotFoundError, match="acme/model has no tokenizer that Piecework reads"):
@@ -179,7 +189,7 @@ def test_offline_names_the_command_to_run(hub):
 
 def test_the_offline_mode_of_huggingface_hub_is_obeyed(hub, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(DownloadError, match="HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE is set"):
+    with pytest.raises(DownloadError, match="downloads are off by HF_HUB_OFFLINE"):
         catalog.locate(REPO)
     assert hub.requests == []
 

@@ -39,6 +39,22 @@ def test_a_difference_needs_consent(run, lowercasing):
     assert "note: differs from the source: a rank file cannot normalize" in allowed.err
 
 
+@pytest.mark.parametrize("name", ["convert", "extend", "prune"])
+def test_replacing_and_differing_are_two_choices(run, lowercasing, name):
+    Path("text.txt").write_text("The ferry leaves at dawn, and the keepers wait.\n" * 50)
+    arguments = {
+        "convert": ["-t", lowercasing],
+        "extend": ["-t", lowercasing, "text.txt", "--add", "3"],
+        "prune": ["-t", lowercasing, "text.txt"],
+    }[name]
+    Path("out.tiktoken").write_text("old")
+    for given, needed in (("--force", "--allow-differences"), ("--allow-differences", "--force")):
+        refused = run(name, *arguments, "-o", "out.tiktoken", given)
+        assert (refused.status, needed in refused.err, Path("out.tiktoken").read_text()) == (1, True, "old")
+    assert run(name, *arguments, "-o", "out.tiktoken", "--force", "--allow-differences").status == 0
+    assert Path("out.tiktoken").read_text() != "old"
+
+
 def test_json(run, lowercasing):
     result = run("convert", "-t", lowercasing, "out.tiktoken", "--allow-differences", "--json").json
     assert (result["format"], result["files"], len(result["notes"])) == ("tiktoken", ["out.tiktoken"], 1)

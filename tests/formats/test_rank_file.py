@@ -61,7 +61,7 @@ def test_a_published_file_is_known_after_an_editor_saved_it_and_may_take_another
 
 
 def test_an_unknown_file_asks_for_a_pattern_and_gets_no_special_tokens():
-    with pytest.raises(InputError, match=r"pass pattern= .* one of gpt2, cl100k"):
+    with pytest.raises(InputError, match=r"one of gpt2, cl100k.* with pattern="):
         read(RANKS, pattern=None)
     spec = read(RANKS)
     assert (spec.added, spec.framing) == ((), Framing())
@@ -82,7 +82,7 @@ def test_a_regex_drops_what_it_does_not_match_as_in_tiktoken(tmp_path):
         ("qwen2.5", "did you mean 'qwen'"),
         ("llama4", "did you mean 'o200k'"),
         ("kimi-k2", "did you mean 'kimi'"),
-        *((name, "pass a regex or one of") for name in ("", "qwen4", "llama2", "gpt4o", "Qwen/Qwen3.5-27B")),
+        *((name, "give a regex or one of") for name in ("", "qwen4", "llama2", "gpt4o", "Qwen/Qwen3.5-27B")),
     ],
 )
 def test_a_mistyped_pattern_name_is_not_taken_for_a_regex(pattern, remedy):

@@ -313,7 +313,7 @@ def test_a_pair_of_an_unknown_class_is_refused_unless_the_pattern_is_given(tmp_p
                 CONFIG: {"auto_map": {"AutoTokenizer": ["own.TikTokenTokenizer", None]}},
             },
             InputError,
-            "pass pattern=",
+            "with pattern=",
         ),
     ],
 )

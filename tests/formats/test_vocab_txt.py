@@ -41,7 +41,7 @@ def test_casing_is_inferred_where_the_tokens_leave_no_doubt(write):
 
 @pytest.mark.parametrize("tokens", [["a"], [*ascii_lowercase, "The"], [*ascii_lowercase, "für"]])
 def test_otherwise_it_must_be_given(write, tokens):
-    with pytest.raises(InputError, match="pass lowercase=True or False"):
+    with pytest.raises(InputError, match="with lowercase=True, or with lowercase=False"):
         piecework.load(write([*MARKERS, *tokens]))
 
 
@@ -71,7 +71,7 @@ def test_options_that_cannot_apply_are_refused(write, tmp_path):
         piecework.load(write(MARKERS), lowercase="no")
     (tmp_path / "tokenizer.json").write_bytes(TOKENIZER_JSON)
     for source in (tmp_path / "tokenizer.json", "bytes"):
-        with pytest.raises(InputError, match="lowercase=False cannot apply"):
+        with pytest.raises(InputError, match="lowercase cannot apply"):
             piecework.load(source, lowercase=False)
 
 

@@ -44,7 +44,8 @@ STATED = {
     ("file", "model_type", "config"),
     [
         ("bert-base-uncased/tokenizer.json", "bert", {}),
-        ("bert-base-uncased/vocab.txt", "distilbert", {}),
+        ("bert-base-uncased/vocab.txt", "bert", {}),
+        ("bert-base-uncased/tokenizer.json", "distilbert", {"tokenizer_class": "DistilBertTokenizer"}),
         ("gpt2/tokenizer.json", "gpt2", {}),
         ("roberta-base/tokenizer.json", "roberta", {}),
         ("roberta-base/tokenizer.json", "roberta", STATED),
@@ -102,8 +103,9 @@ def test_a_single_file_says_what_it_cannot_hold():
 )
 @pytest.mark.parametrize("algorithm", ["bpe", "wordpiece"])
 def test_trained_tokens_get_the_jobs_of_their_names(named, algorithm):
+    unknown = {"unknown": named["unk"]} if algorithm == "wordpiece" else {}
     trained = piecework.train(
-        texts=[TEXT], algorithm=algorithm, vocab_size=270, special_tokens=[*named.values()]
+        texts=[TEXT], algorithm=algorithm, vocab_size=270, special_tokens=[*named.values()], **unknown
     )
     trained.save("saved")
     assert facts("saved")["special_tokens_map"] == {f"{job}_token": text for job, text in named.items()}

@@ -54,7 +54,7 @@ def test_ranks_come_back_from_json_byte_for_byte():
     path = Path("in.tiktoken")
     path.write_bytes(b"".join(vocab_file("cl100k_base.tiktoken").read_bytes().splitlines(True)[:5000]))
     piecework.load(path, pattern="cl100k").save("out.json")
-    assert "pattern=cl100k" in piecework.load("./out.json").save("back.tiktoken").notes[0]
+    assert "pattern='cl100k'" in piecework.load("./out.json").save("back.tiktoken").notes[0]
     assert Path("back.tiktoken").read_bytes() == path.read_bytes()
 
 
@@ -135,7 +135,7 @@ def test_text_between_matches_is_kept():
     split = {"type": "Split", "pattern": {"Regex": r"\d{1,2}"}, "behavior": "Isolated", "invert": False}
     steps = {"type": "Sequence", "pretokenizers": [split, small.BYTE_LEVEL | {"use_regex": False}]}
     source = bpe([["a", "1"], ["a", "b"], ["1", "1"]], pre_tokenizer=steps)
-    pattern = source.save("out.tiktoken").notes[0].split("pattern=")[1].split(" (--pattern)")[0]
+    pattern = source.save("out.tiktoken").notes[0].remedies[0].value
     assert encoding("out.tiktoken", pattern).encode("aba111 ab") == source.encode("aba111 ab")
 
 

@@ -11,15 +11,21 @@ from pathlib import PurePath
 
 import huggingface_hub as hf
 from huggingface_hub import constants, errors
-from huggingface_hub.utils import build_hf_headers, http_backoff, http_stream_backoff, httpx
+from huggingface_hub.utils import (  # type: ignore[attr-defined]
+    build_hf_headers,
+    http_backoff,
+    http_stream_backoff,
+    httpx,
+)
 
 from piecework.catalog.hub_cache import MAIN
 from piecework.catalog.layouts import LAYOUTS, settings_for
 from piecework.catalog.transfer import cause_of
-from piecework.errors import DownloadError, FileAccessError, NotFoundError, PieceworkError
-from piecework.formats.kinds import READABLE
+from piecework.errors import DownloadError, FileAccessError, LimitError, NotFoundError, PieceworkError
+from piecework.formats.kinds import MAX_FILE_BYTES, READABLE
 
 _LOG_IN = "run `hf auth login` or set HF_TOKEN"
+_USE_ANOTHER = f"name a repository with {READABLE}, such as the model's base"
 _USE_A_COPY = "pass the path of a copy"
 
 
@@ -45,7 +51,7 @@ class Repository:
         self._revision, self._update = revision, update
         self._commit: str | None = None
 
-    def file(self, name: str) -> str | None:
+    def file(self, name: str, max_bytes: float = MAX_FILE_BYTES) -> str | None:
         """Its path in the cache, or None if the repository has no such file."""
         if self.offline:
             self.require(name)
@@ -53,6 +59,11 @@ class Repository:
         with self._explained(name, may_be_absent=True):
             if not self._commit and not self._update and (cached := self._cached(name)):
                 self._commit = PurePath(cached).parents[name.count("/")].name
+            planned = hf.hf_hub_download(
+                self.repo, name, revision=self._commit or self._revision, dry_run=True
+            )
+            if (planned.file_size or 0) > max_bytes:
+                raise LimitError(f"{name} in {self.label} has more than {max_bytes:,} bytes", _USE_ANOTHER)
             if not self._commit:
                 # This updates the cache's branch, but after any failure it gives an older copy unasked.
                 hf.hf_hub_download(self.repo, name, revision=self._revision)
@@ -109,17 +120,12 @@ class Repository:
     def require(self, *names: str) -> None:
         """Offline, raise unless the cache can answer for each of these files."""
         if self.offline and (unknown := ", ".join(filter(self._is_unknown, names))):
-            command = f"piecework fetch {self.repo}" + (
-                f" --revision {self._revision}" if self._revision else ""
-            )
-            reason = (
-                "HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE is set"
-                if hf.is_offline_mode()
-                else "downloads are off"
-            )
+            pinned = f" --revision {self._revision}" if self._revision else ""
+            setting = " by HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE" * hf.is_offline_mode()
             raise NotCachedError(
-                f"{self.label} has not been fetched whole (the cache lacks {unknown}), and {reason}",
-                f"run `{command}` while online",
+                f"{self.label} has not been fetched whole (the cache lacks {unknown}), "
+                f"and downloads are off{setting}",
+                f"run `piecework fetch {self.repo}{pinned}` while online",
             )
 
     def _cached(self, name: str) -> str | None:
@@ -134,13 +140,7 @@ class Repository:
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
             is_wrapped = isinstance(error, errors.LocalEntryNotFoundError)
             cause = (error.__cause__ or error) if is_wrapped else error
-            # Mirrors answer with a bare 404, which huggingface_hub does not take for a missing file.
-            # Its HEAD request never reaches a file store, where the same answer is a failure.
-            is_bare = type(cause) is errors.HfHubHTTPError and (
-                cause.response.status_code,
-                cause.response.request.method,
-            ) == (404, "HEAD")
-            if not (may_be_absent and (is_bare or isinstance(cause, errors.RemoteEntryNotFoundError))):
+            if not (may_be_absent and _shows_absence(cause)):
                 raise self._explain(cause, name) from error
 
     def _explain(self, error: BaseException, name: str) -> PieceworkError:
@@ -168,6 +168,13 @@ class Repository:
         return UnreachableError(problem, "check the connection", _USE_A_COPY)
 
 
+def _shows_absence(error: BaseException) -> bool:
+    """A mirror answers with a bare 404. HEAD never reaches a file store, where that answer is a failure."""
+    if type(error) is errors.HfHubHTTPError:
+        return error.response.status_code == 404 and error.response.request.method == "HEAD"
+    return isinstance(error, errors.RemoteEntryNotFoundError)
+
+
 def tokenizer_files(remote: Repository) -> tuple[str, ...]:
     """The repository's best set of files, with all of its settings."""
     for layout in LAYOUTS:
@@ -175,7 +182,5 @@ def tokenizer_files(remote: Repository) -> tuple[str, ...]:
             remote.require(*(settings := settings_for(layout[0])))
             return tuple(filter(None, map(remote.file, (*layout, *settings))))
     raise NotFoundError(
-        f"{remote.label} has no tokenizer that Piecework reads",
-        "check the spelling",
-        f"name a repository with {READABLE}, such as the model's base",
+        f"{remote.label} has no tokenizer that Piecework reads", "check the spelling", _USE_ANOTHER
     )

@@ -94,7 +94,7 @@ def _keep(encoding: str, ranks: bytes) -> str:
 
 def _from_host(encoding: str, url: str) -> bytes:
     """A failure's message is the bare cause. A host that cannot be reached gives way to the hub at once."""
-    from huggingface_hub.utils import http_backoff, httpx
+    from huggingface_hub.utils import http_backoff, httpx  # type: ignore[attr-defined]
 
     cut_short = (httpx.RemoteProtocolError, httpx.ReadError)
     try:

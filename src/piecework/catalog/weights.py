@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -107,7 +108,7 @@ def _from_hub(repo: str, revision: str | None, tensor: str | None, *, offline: b
         )
     name, table = _holder(remote, tensor)
     if not remote.serves_ranges(name):
-        return Weights(str(remote.file(name)), table, repo)
+        return Weights(str(remote.file(name, math.inf)), table, repo)
     _copy_table(remote, name, table, path)
     return Weights(path, tensor, repo)
 
@@ -126,15 +127,13 @@ def _holder(remote: Repository, tensor: str | None) -> tuple[str, str | None]:
 
 def _copy_table(remote: Repository, name: str, tensor: str | None, path: str) -> None:
     """Write the table at `path` as a safetensors file of its own. No other weights are downloaded."""
-    from huggingface_hub.utils import tqdm
+    from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
     label = f"{name} in {remote.repo}"
     matrix = find_matrix(lambda start, end: remote.read(name, start, end), label, tensor)
     left = matrix.end - matrix.start
-    with (
-        replacing(path) as file,
-        tqdm(desc=matrix.name, total=left, unit="B", unit_scale=True, disable=None) as bar,
-    ):
+    bar = tqdm(desc=matrix.name, total=left, unit="B", unit_scale=True, disable=None)  # type: ignore[no-untyped-call]
+    with bar, replacing(path) as file:
         file.write(header_of(matrix))
         for start in range(matrix.start, matrix.end, _BLOCK_BYTES):
             block = remote.read(name, start, min(start + _BLOCK_BYTES, matrix.end))

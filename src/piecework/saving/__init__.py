@@ -57,7 +57,7 @@ def _settings_notes(source: Spec, copy: Spec, target: Target) -> Iterator[str]:
     if target.format != "transformers" and (
         lost := [key for key, value in json.loads(source.config).items() if value]
     ):
-        yield f'the format holds no settings for transformers ({some(lost)}); save as "transformers" to keep them'
+        yield f'the format holds no settings ({some(lost)}); save as "transformers" to keep them'
     if target.format == "transformers" and os.path.isfile(
         stale := os.path.join(target.folder, CHAT_TEMPLATE)
     ):

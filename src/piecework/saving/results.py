@@ -42,7 +42,7 @@ class Saved:
 
 
 class ConversionError(UnsupportedError):
-    """The format cannot hold the tokenizer exactly, and differences are not allowed. Nothing has been written."""
+    """The format cannot hold the tokenizer exactly, and may not differ. Nothing has been written."""
 
     differences: tuple[Difference, ...] = ()
 

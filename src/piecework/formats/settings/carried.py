@@ -6,7 +6,7 @@ A saved folder names no model's class, so what the source's class assumes is spe
 import json
 
 from piecework.formats.settings import classes
-from piecework.formats.settings.files import FolderSettings
+from piecework.formats.settings.files import JOBS, FolderSettings
 from piecework.spec import Spec
 from piecework.spec.models import WordPiece
 from piecework.spec.steps import SpellBytes
@@ -32,11 +32,17 @@ def carried(spec: Spec, settings: FolderSettings) -> str:
         name = ""
     config = json.loads(spec.config) | classes.defaults(name, settings.class_label)
     config |= {key: raw[key] for key in _OPTIONS if raw.get(key) is not None}
-    config |= {key: None for key, value in raw.items() if key.endswith("_token") and value is None}
+    config |= {key: None for key in JOBS if key in raw and raw[key] is None}
     config |= {key: listed.token.text for key, listed in settings.named.items() if key.endswith("_token")}
+    added = {token.text for token in spec.added}  # a GGUF or Tekken file gains none from its settings
     if isinstance(own := raw.get("extra_special_tokens"), dict) and own:
-        config["extra_special_tokens"] = {key: settings.token(key, "") for key in own}
+        config["extra_special_tokens"] = {
+            key: text for key in own if (text := settings.token(key, "")) in added
+        }
     sentinels = [text for text in special if name == "T5" and text.startswith("<extra_id_")]
-    if extra := [listed.token.text for listed in settings.extra] or sentinels[::-1]:
+    if (
+        extra := [listed.token.text for listed in settings.extra if listed.token.text in added]
+        or sentinels[::-1]
+    ):
         config["additional_special_tokens"] = list(dict.fromkeys(extra))
     return json.dumps(config)

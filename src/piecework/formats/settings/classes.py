@@ -109,6 +109,6 @@ def defaults(name: str, label: str) -> dict[str, object]:
     if name in _PADDING_LEFT:
         config["padding_side"] = "left"
     if name in _TAKING_TYPE_IDS:
-        typed = "distilbert" not in label.lower()
+        typed = "DistilBert" not in label
         config["model_input_names"] = ["input_ids", *["token_type_ids"] * typed, "attention_mask"]
     return config

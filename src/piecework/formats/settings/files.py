@@ -14,7 +14,7 @@ from piecework.formats.settings import classes
 from piecework.formats.source import File
 from piecework.spec import AddedToken
 
-_JOBS = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
+JOBS = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 NO_ID = -1
 LEFT_TO_A_CLASS: tuple[Kind, ...] = ("vocab.json", "vocab.txt", "SentencePiece")
 
@@ -89,10 +89,10 @@ def _read_class(config: Fields, model: Fields, kind: Kind) -> tuple[str, str, st
 
 
 def _read_named(sources: list[Fields], *, mask_strips: bool) -> dict[str, Listed]:
-    named: dict[str, Listed | None] = dict.fromkeys(_JOBS)
+    named: dict[str, Listed | None] = dict.fromkeys(JOBS)
     for source in sources:
         for key, value in source.raw.items():
-            if key in _JOBS or (key.endswith("_token") and isinstance(value, str)):
+            if key in JOBS or (key.endswith("_token") and isinstance(value, str)):
                 if key == "mask_token" and mask_strips and isinstance(value, str):
                     value = {"content": value, "lstrip": True}
                 named[key] = None if value is None else _special(value, source, key)
