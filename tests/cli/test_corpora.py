@@ -2,8 +2,13 @@
 
 import gzip
 import io
+import json
+import tarfile
+import zipfile
 
+import openpyxl
 import pyarrow
+import pyarrow.feather
 import pyarrow.parquet
 import pytest
 from support.corpora import read_all, saved
@@ -21,12 +26,225 @@ def _sample(tmp_path):
     saved(tmp_path, "a.jsonl", LINES)
 
 
-@pytest.mark.parametrize("command", ["count", "show"])
-def test_count_and_show_take_records_whole_and_print_the_command(run, command):
-    result = run(command, "-t", "bytes", "--json", "a.jsonl")
-    assert result.json["inputs"][0]["bytes"] == len(LINES)
-    assert result.err.endswith(f"run: piecework {command} -t bytes --json a.jsonl --field text\n")
-    assert run(command, "-t", "bytes", "--raw", "a.jsonl").err == ""
+TEXTS = ["Good value, really", "Too small for me", "Five € well spent"]
+ROWS = [{"id": number, "text": text} for number, text in enumerate(TEXTS)]
+
+
+@pytest.fixture
+def texts(run):
+    """The documents that `encode` reads."""
+
+    def texts(*arguments, stdin=b""):
+        result = run("encode", "-t", "bytes", *arguments, stdin=stdin)
+        assert result.status == 0, result.err
+        return [bytes(map(int, row)).decode() for row in result.rows]
+
+    return texts
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.csv"])
+@pytest.mark.parametrize(
+    ("data", "place"),
+    [("a čerstvé pečivo".encode("cp1250"), b"\xe8"), ("Привет".encode() + b"\xff", b"\xff")],
+)
+def test_an_encoding_is_never_guessed(run, tmp_path, name, data, place):
+    data = {"a.txt": b"%b", "a.jsonl": b'{"text": "%b"}\n', "a.csv": b"id,review\n1,%b\n"}[name] % data
+    saved(tmp_path, name, data)
+    for command in ("count", "encode"):
+        error = run(command, "-t", "bytes", name).error()
+        assert all(each in error for each in (name, f"offset {data.index(place)} ", "--encoding cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("čerstvé pečivo", "cp1250"),
+        ("5 €", "windows-1252"),
+        ("5 \x80é", "latin-1"),
+        ("今朝は市場へ", "shift_jis"),
+        ("это так", "utf-16"),
+        ("это так", "utf-16-be"),
+    ],
+)
+def test_a_named_encoding_yields_only_to_a_byte_order_mark(texts, text, encoding):
+    for saved_as in (encoding, "utf-8-sig", "utf-32"):
+        assert texts("--encoding", encoding, stdin=text.encode(saved_as)) == [text]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "part-00000", "a.txt", "a.log", "-"])
+def test_json_lines_are_records_by_any_name_unless_raw(run, texts, tmp_path, name):
+    saved(tmp_path, name, data := LINES.encode())
+    counted = run("count", "-t", "bytes", "--json", name, stdin=data).json
+    assert (counted["tokens"], counted["documents"]) == (3, 2)
+    assert len(run("show", "-t", "bytes", "--json", name, stdin=data).json["inputs"]) == 2
+    assert texts(name, stdin=data) == ["ab", "c"]
+    assert texts(name, "--raw", stdin=data) == [LINES]
+    assert texts(name, "--raw", "--split-on", "lines", stdin=data) == LINES.splitlines()
+
+
+def test_piped_records_give_the_shards_of_the_file(run, tmp_path):
+    assert run("tokenize", "-t", "byt5", "-o", "named", "a.jsonl").status == 0
+    assert run("tokenize", "-t", "byt5", "-o", "piped", stdin=LINES.encode()).status == 0
+    named, piped = ([f.read_bytes() for f in sorted(tmp_path.glob(f"{o}/*.npy"))] for o in ("named", "piped"))
+    assert named == piped != []
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (LINES + '{"text": "cut', "line 3: not valid JSON"),
+        ('xt": "cut"}\n' + LINES, "line 1: not valid JSON"),
+        ('{"ask": "Say this", "reply": "Said it"}\n' * 2, "choose from 'ask', 'reply' with --field"),
+    ],
+)
+def test_doubtful_json_lines_are_not_counted_as_text(run, data, message):
+    assert message in run("count", "-t", "bytes", stdin=data.encode()).error()
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "noted"),
+    [
+        ("package.json", '{\n  "name": "a",\n  "description": "Some words"\n}\n', False),
+        ("minified", '{"name": "a", "description": "Some words"}\n', False),
+        ("prompt.txt", '{"text": "a"}\nExplain this record.\n', False),
+        ("steps.jsonl", '{"step": 1, "split": "train"}\n' * 2, True),
+        ("a.json", json.dumps(ROWS), True),
+        ("a.csv", "id,text\n1,ab\n", True),
+    ],
+)
+def test_count_takes_other_text_files_whole(run, tmp_path, name, data, noted):
+    result = run("count", "-t", "bytes", "--json", saved(tmp_path, name, data))
+    assert (result.json["tokens"], "--field" in result.err) == (len(data), noted)
+
+
+HEADLESS = '1,"Good value, really"\n2,Too small for me\n3,Five € well spent\n'
+
+
+@pytest.mark.parametrize("options", [[], ["--field", "2"]])
+@pytest.mark.parametrize("header", ["", "id,review\n", "No.,What did you think?\n"])
+def test_a_table_keeps_its_rows_with_or_without_a_header(texts, tmp_path, header, options):
+    assert texts(saved(tmp_path, "a.csv", header + HEADLESS), *options) == TEXTS
+
+
+def test_a_sheet_with_no_header(texts, tmp_path):
+    book = openpyxl.Workbook()
+    for row in enumerate(TEXTS):
+        book.active.append(row)
+    book.save("a.xlsx")
+    assert texts("a.xlsx") == texts("a.xlsx", "--field", "2") == TEXTS
+
+
+@pytest.mark.parametrize("first", ["What a find", "Thanks"])
+def test_a_first_row_that_may_be_a_header_is_an_error(run, texts, tmp_path, first):
+    saved(tmp_path, "a.csv", f"{first}\nToo small\nGood value\n")
+    error = run("encode", "-t", "bytes", "a.csv").error()
+    assert "line 1 may be a header or a record" in error
+    assert error.endswith("--field 1\n")
+    assert texts("a.csv", "--field", "1") == [first, "Too small", "Good value"]
+    assert texts("a.csv", "--field", first) == ["Too small", "Good value"]
+
+
+@pytest.mark.parametrize(
+    "second",
+    ["id,text\n4,text\n", '\ufeff"id","text"\r\n4,text\r\n', "ID,Text\n4,text\n", "text,id\ntext,4\n"],
+)
+def test_joined_tables_gain_no_row(texts, tmp_path, second):
+    data = ("\ufeffid,text\n" + HEADLESS + second).encode()
+    assert texts(saved(tmp_path, "a.csv", data)) == texts(stdin=data) == [*TEXTS, "text"]
+
+
+@pytest.mark.parametrize("data", ["text\nab\ntext\nc\n", "id,text\n1,ab\nkey,text\n2,c\n"])
+def test_a_later_row_that_may_be_a_header_is_an_error(run, texts, tmp_path, data):
+    saved(tmp_path, "a.csv", data)
+    assert "line 3: the row may be a record or the header" in run("encode", "-t", "bytes", "a.csv").error()
+    assert texts("a.csv", "--skip-bad") == ["ab", "c"]
+
+
+TABLES = {
+    "wrapped": {"version": "1", "data": ROWS},
+    "columns": {"id": {"0": 0, "1": 1, "2": 2}, "text": dict(zip("012", TEXTS, strict=True))},
+    "labelled": {"id": {"a": 0, "b": 1, "c": 2}, "text": dict(zip("abc", TEXTS, strict=True))},
+    "index": dict(zip("012", ROWS, strict=True)),
+    "split": {"columns": ["id", "text"], "index": [0, 1, 2], "data": list(enumerate(TEXTS))},
+    "table": {"schema": {"fields": [{"name": "id"}, {"name": "text"}]}, "data": ROWS},
+}
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "-"])
+@pytest.mark.parametrize("shape", TABLES)
+def test_a_table_in_one_json_object(texts, tmp_path, shape, name, indent):
+    saved(tmp_path, name, data := json.dumps(TABLES[shape], indent=indent).encode())
+    assert texts(name, stdin=data) == texts(name, "--field", "text", stdin=data) == TEXTS
+
+
+def test_a_record_is_not_taken_for_a_wrapper(texts):
+    assert texts("--field", "data.text", stdin=json.dumps(TABLES["wrapped"]).encode()) == TEXTS
+    assert texts("--field", "text", stdin=json.dumps({"text": "a", "data": ROWS}).encode()) == ["a"]
+
+
+NANOSECONDS = [pyarrow.timestamp("ns", "UTC"), pyarrow.duration("ns"), pyarrow.time64("ns")]
+COLUMNS = {
+    "text": pyarrow.array([text.encode() for text in TEXTS]),
+    "map.text": pyarrow.array([[("text", t)] for t in TEXTS], pyarrow.map_("string", "string")),
+    "json.text": pyarrow.array(list(map(json.dumps, ROWS)), pyarrow.json_()),
+    "category": pyarrow.array(TEXTS).dictionary_encode(),
+    "list": pyarrow.array([[text.encode()] for text in TEXTS]),
+    "timed.text": pyarrow.array(
+        [{"text": text, "0": [1], "1": [1], "2": [1]} for text in TEXTS],
+        pyarrow.struct(
+            [("text", "string"), *((str(n), pyarrow.list_(t)) for n, t in enumerate(NANOSECONDS))]
+        ),
+    ),
+}
+
+
+def write_stream(table, path):
+    with pyarrow.ipc.new_stream(path, table.schema) as stream:
+        stream.write_table(table, max_chunksize=2)
+
+
+WRITERS = [pyarrow.parquet.write_table, pyarrow.feather.write_feather, write_stream]
+
+
+@pytest.mark.parametrize("write", WRITERS)
+@pytest.mark.parametrize("field", COLUMNS)
+def test_parquet_and_arrow_columns(texts, tmp_path, field, write):
+    others = {"at": pyarrow.array([1] * 3, NANOSECONDS[0]), "image": [b"\x89PNG"] * 3}
+    write(pyarrow.table({**others, field.split(".")[0]: COLUMNS[field]}), "data")
+    piped = texts(stdin=(tmp_path / "data").read_bytes())
+    assert texts("data") == texts("data", "--field", field) == piped == TEXTS
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_parquet_and_arrow_that_give_no_text_say_why(run, tmp_path, write):
+    write(pyarrow.table({"text": [b"ab", b"\xff"]}), "data")
+    assert "row 2: 'text' is binary data" in run("count", "-t", "bytes", "data").error()
+    saved(tmp_path, "data", (tmp_path / "data").read_bytes()[:-30])
+    assert "cannot be read as" in run("count", "-t", "bytes", "data").error()
+
+
+def test_joined_arrow_streams(texts, tmp_path):
+    write_stream(pyarrow.table({"text": TEXTS}), "a.arrow")
+    assert texts(stdin=(tmp_path / "a.arrow").read_bytes() * 2) == TEXTS * 2
+
+
+def test_a_parquet_page_that_fails_its_checksum(run, tmp_path):
+    how = {"compression": "none", "write_page_checksum": True, "write_statistics": False}
+    pyarrow.parquet.write_table(pyarrow.table({"text": TEXTS}), "a.parquet", **how)
+    saved(tmp_path, "a.parquet", (tmp_path / "a.parquet").read_bytes().replace(b"small", b"smell"))
+    assert "checksum" in run("count", "-t", "bytes", "a.parquet", "--skip-bad").error()
+
+
+@pytest.mark.parametrize("options", [[], ["--encoding", "latin-1"]])
+def test_an_archive_is_named_as_one(run, options):
+    with zipfile.ZipFile("a.zip", "w") as zipped, tarfile.open("a.tar.gz", "w:gz") as tarred:
+        zipped.write("a.jsonl")
+        tarred.add("a.jsonl")
+    for name, kind in (("a.zip", "zip"), ("a.tar.gz", "tar")):
+        error = run("count", "-t", "bytes", name, *options).error()
+        assert f"{name} is a {kind} archive" in error
+        assert "unpack it" in error
 
 
 def test_other_commands_guess_the_field_unless_raw(run):

@@ -24,7 +24,6 @@ SAVED = {
     "gaps.jsonl": "\n" + LINES.replace("\n", "\n \n").rstrip(),
     "nan.jsonl": LINES.replace('"id": 1', '"id": NaN'),
     "wide.jsonl": LINES.encode("utf-16"),
-    "ansi.jsonl": LINES.encode("cp1252"),
     "lines.json.gz": gzip.compress(LINES.encode()),
     "array.json": json.dumps(RECORDS),
     "array.jsonl": json.dumps(RECORDS, indent=1),
@@ -80,7 +79,7 @@ def test_a_doubtful_field_lists_the_choices(tmp_path, field, message):
 )
 def test_a_bad_record_names_its_line_in_any_part(tmp_path, part_bytes, line, cause):
     path = saved(tmp_path, "a.jsonl", LINES.encode() * 2 + line + b"\n" + LINES.encode())
-    with pytest.raises(PieceworkError, match=f"a.jsonl, line 7: {cause}.*--skip-bad"):
+    with pytest.raises(PieceworkError, match=f"a.jsonl, line 7: {cause}.*skip_bad=True"):
         read_all(path, part_bytes=part_bytes)
     reading = read_all(path, part_bytes=part_bytes, skip_bad=True)
     assert reading.texts == TEXTS * 3

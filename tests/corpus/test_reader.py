@@ -33,41 +33,42 @@ def test_utf8_is_never_altered(tmp_path, text):
     assert read_all(saved(tmp_path, "a", text)).texts == [text]
 
 
+@pytest.mark.parametrize("part_bytes", [None, 50])
+@pytest.mark.parametrize("block_bytes", [7, 1000])
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
 @pytest.mark.parametrize(
-    ("text", "encoding", "shown"),
+    ("name", "start", "record", "split_on"),
     [
-        ("one\ncafé!", "cp1252", "Windows-1252"),
-        ("café", "cp1252", "Windows-1252"),
-        ("“Größe” – 5 €, ação, ¿qué?", "cp1252", "Windows-1252"),
-        ("plain words", "utf-16-le", "UTF-16LE"),
-        ("это не так уж и просто", "utf-16-be", "UTF-16BE"),
-        ("Утром мы пошли на рынок и купили свежего хлеба, молока и яблок.\n" * 4, "cp1251", "Windows-1251"),
-        ("今朝は市場へ行って、焼きたてのパンと牛乳を買いました。\n" * 4, "cp932", "CP932"),
+        ("a.txt", "", "%s\n", None),
+        ("a.txt", "", "%s\r\n", "lines"),
+        ("a.txt", "", "\n%s\n\n", "blank-lines"),
+        ("a.jsonl", "", '{"text": "%s"}\n', None),
+        ("a.json", "[", ' {"text": "%s"},\n', None),
+        ("a.csv", "id,text\n", '1,"語\n%s"\n', None),
     ],
 )
-def test_a_guessed_encoding_is_reported(tmp_path, text, encoding, shown):
-    saved(tmp_path, "a", text.encode(encoding))
-    reading = read_all(tmp_path)
-    assert reading.texts == [text]
-    assert reading.notes == [f"read as {shown}, which is a guess; --encoding overrides it"]
+def test_a_bad_byte_is_placed_exactly(
+    tmp_path, monkeypatch, name, start, record, split_on, mark, block_bytes, part_bytes
+):
+    monkeypatch.setattr(limits, "BLOCK_BYTES", block_bytes)
+    data = mark + (start + record % "né" * 150 + record % "né?").encode().replace(b"?", b"\xff")
+    line = data.count(b"\n", 0, offset := data.index(b"\xff")) + 1
+    with pytest.raises(PieceworkError, match=f"line {line}: byte 0xFF at offset {offset} is not valid UTF-8"):
+        read_all(saved(tmp_path, name, data), split_on=split_on, part_bytes=part_bytes)
 
 
-def test_the_guess_waits_for_the_first_accent(tmp_path):
-    text = "plain\n" * 500_000 + "café\n"
-    reading = read_all(saved(tmp_path, "a", text.encode("cp1252")))
-    assert reading.texts == [text]
-    assert "Windows-1252" in reading.notes[0]
-
-
-def test_a_named_encoding_overrides_the_guess(tmp_path):
-    reading = read_all(saved(tmp_path, "a", "café".encode("cp1252")), encoding="cp1251")
-    assert (reading.texts, reading.notes) == (["cafй"], [])
+@pytest.mark.parametrize("block_bytes", [7, 1000])
+def test_a_bad_byte_in_a_named_encoding_stops_the_run(tmp_path, monkeypatch, block_bytes):
+    monkeypatch.setattr(limits, "BLOCK_BYTES", block_bytes)
+    path = saved(tmp_path, "a", "今朝\n".encode("shift_jis") * 9 + b"\x81 ")
+    with pytest.raises(PieceworkError, match="byte 0x81 at offset 45 is not valid SHIFT_JIS"):
+        read_all(path, encoding="shift_jis", split_on="lines", skip_bad=True)
 
 
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ("naïve\ncaf".encode() + b"\xe9!", "line 2: byte 0xE9 is not valid UTF-8"),
+        ("naïve\ncaf".encode() + b"\xe9!", "line 2: byte 0xE9 at offset 10 is not valid UTF-8"),
         ("語".encode()[:2], "line 1: byte 0xE8"),
         ("abc".encode("utf-16")[:-1], "not valid UTF-16"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "binary"),
@@ -131,7 +132,7 @@ def test_damage_that_a_look_ahead_met_still_stops_a_pipe(monkeypatch):
 def test_a_text_that_is_held_whole_has_a_limit(monkeypatch):
     monkeypatch.setattr(limits, "DOCUMENT_CHARACTERS", 5)
     assert corpus.joined("a", ["abc", "de"]) == ("a", "abcde")
-    with pytest.raises(LimitError, match="--split-on"):
+    with pytest.raises(LimitError, match="split_on"):
         corpus.joined("a", ["abc", "def"])
 
 

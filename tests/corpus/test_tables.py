@@ -35,7 +35,7 @@ SAVED = {
     "excel.csv": "\ufeff" + table(end="\r\n"),
     "mac.csv": table(end="\r"),
     "doubled.csv": table(end="\r\r\n"),
-    "semicolons.csv": table(delimiter=";").encode("cp1252"),
+    "semicolons.csv": table(delimiter=";"),
     "stated.csv": "sep=;\n" + table(delimiter=";"),
     "unicode.tsv": table(delimiter="\t").encode("utf-16"),
     "titled.csv": table([["Reviews, by month"], ["Exported", "today"], [], *ROWS]),
@@ -191,7 +191,9 @@ def test_a_category_is_not_taken_for_the_field(tmp_path):
 def test_the_first_record_does_not_stand_in_for_a_broken_header(tmp_path, header):
     path = saved(tmp_path, "a.csv", header + "\n1,café crème\n2,très bon\n".encode())
     with pytest.raises(PieceworkError, match=r"a\.csv, line 1: "):
-        read_all(path, skip_bad=True)
+        read_all(path)
+    reading = read_all(path, skip_bad=True)
+    assert (reading.texts, len(reading.bad)) == (["café crème", "très bon"], 1)
 
 
 def test_a_broken_title_is_reported(tmp_path):

@@ -33,7 +33,7 @@ def damage_is_not_rebuilt(patch):
 
 def lines_are_lost(patch):
     lines = json_lines.lines
-    patch.setattr(json_lines, "lines", lambda source: ((at, found[:2]) for at, found in lines(source)))
+    patch.setattr(json_lines, "lines", lambda source: (g._replace(found=g.found[:2]) for g in lines(source)))
 
 
 def no_text_is_ever_dropped(patch):

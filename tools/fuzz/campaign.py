@@ -14,7 +14,7 @@ import fuzz
 _WATCHED = {
     "files": ("formats", "engine.compile", "stages.charsmap", "stages.dialects"),
     "patterns": ("stages.automata", "stages.dialects", "stages.cuts.patterns"),
-    "records": ("corpus.formats", "corpus.logs", "corpus.charsets", "corpus.detection", "corpus.fields"),
+    "records": ("corpus.formats", "corpus.logs", "corpus.source", "corpus.detection", "corpus.fields"),
 }
 """The Python whose coverage guides a target. That of the C++ always does."""
 _FLAGS = (

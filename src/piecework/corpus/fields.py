@@ -10,14 +10,23 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from piecework.corpus.limits import TAKE_WHOLE
 from piecework.corpus.model import Path
 from piecework.corpus.source import Source
-from piecework.errors import InputError
+from piecework.errors import InputError, Remedy
 
 USUAL_NAMES = ("text", "content", "body", "document", "raw_content", "contents")
+LOG_NAMES = ("messages", "conversations", "request", "prompt")
 SAMPLE_RECORDS = 100
 _LISTED = 20
-_KINDS = {type(None): "null", bool: "true or false", int: "a number", float: "a number", dict: "an object"}
+_KINDS = {
+    type(None): "null",
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    dict: "an object",
+    bytes: "binary data",
+}
 
 Columns = dict[Path, list[Any]]
 """Some values of each field."""
@@ -61,17 +70,18 @@ def choose(source: Source, columns: Columns) -> Path:
     """The field that the options name, or else the one that is obviously the text."""
     wanted = source.options.field
     found = obvious(columns) if wanted is None else _named(columns, wanted)
+    whole = [] if source.layout.format in ("parquet", "arrow", "xlsx") else [TAKE_WHOLE]
     if len(found) == 1:
         if wanted is None and found[0]:
-            source.note(f"reading the field '{dotted(found[0])}'; --field chooses another")
+            source.note(
+                f"reading the field '{dotted(found[0])}'", Remedy("choose another with", "field"), *whole
+            )
         return found[0]
     if wanted is None:
-        whole = "" if source.layout.format in ("parquet", "xlsx") else ", or take the file whole with --raw"
-        raise InputError(
-            f"{source.name} has no one obvious text field; choose from {listing(columns)} with --field{whole}"
-        )
+        choice = Remedy(f"choose from {listing(columns)} with", "field")
+        raise InputError(f"{source.name} has no one obvious text field", choice, *whole)
     if found:
-        raise InputError(f"{source.name}: --field '{wanted}' fits {listing(found)}; spell one exactly")
+        raise InputError(f"{source.name}: the field '{wanted}' fits {listing(found)}; spell one exactly")
     raise InputError(f"{source.name} has no field '{wanted}'; choose from {listing(columns)}")
 
 
@@ -82,30 +92,38 @@ def listing(paths: Iterable[Path]) -> str:
 
 
 def obvious(columns: Columns) -> list[Path]:
-    """The best candidates: `text`; else another usual name; else the only prose; else the only strings."""
-    texts = {
+    """The best candidates: the text fields; else the fields of words; else the only strings."""
+    strings = _strings(columns)
+    words = [path for path, values in strings.items() if any(map(has_letters, values))]
+    return text_fields(columns) or (words if len(strings) > 1 else list(strings))
+
+
+def text_fields(columns: Columns) -> list[Path]:
+    """`text`; else the fields with another usual name; else those of prose."""
+    strings = _strings(columns)
+    prose = [path for path, values in strings.items() if is_prose(values)]
+    usual = [path for path in strings if path and fold(path[-1]) in USUAL_NAMES]
+    # A nested name is not obvious beside other prose: `answers.text` is not what `context` is.
+    usual = [path for path in usual if len(path) == 1 or all(other[:-1] == path[:-1] for other in prose)]
+    return [path for path in usual if fold(path[-1]) == "text"] or usual or prose
+
+
+def _strings(columns: Columns) -> Columns:
+    return {
         path: strings
         for path, values in columns.items()
         if (strings := [value for value in values if isinstance(value, str)]) or not values
     }
-    words = [path for path, strings in texts.items() if any(re.search(r"[^\W\d_]", s) for s in strings)]
-    prose = [path for path in words if 2 * sum(map(_is_prose, texts[path])) >= sum(map(bool, texts[path]))]
-    usual = [path for path in texts if path and fold(path[-1]) in USUAL_NAMES]
-    # A nested name is not obvious beside other prose: `answers.text` is not what `context` is.
-    usual = [path for path in usual if len(path) == 1 or all(other[:-1] == path[:-1] for other in prose)]
-    return (
-        [path for path in usual if fold(path[-1]) == "text"]
-        or usual
-        or prose
-        or (words if len(texts) > 1 else list(texts))
-    )
 
 
-def _is_prose(text: str) -> bool:
-    """Several words, or a script that needs no spaces."""
-    return (
-        re.search(r"[^\W\d_]{2}\W{0,3}\s+\W{0,3}[^\W\d_]|[\u0e00-\u0eff\u3040-\u9fff]{5}", text) is not None
-    )
+def has_letters(text: str) -> bool:
+    return re.search(r"[^\W\d_]", text) is not None
+
+
+def is_prose(texts: list[str]) -> bool:
+    """Whether most are several words, or in a script that needs no spaces."""
+    words = re.compile(r"[^\W\d_]{2}\W{0,3}\s+\W{0,3}[^\W\d_]|[\u0e00-\u0eff\u3040-\u9fff]{5}")
+    return 2 * sum(words.search(text) is not None for text in texts) >= max(sum(map(bool, texts)), 1)
 
 
 def _named(columns: Columns, wanted: str) -> list[Path]:

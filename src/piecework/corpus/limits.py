@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import accumulate
 
-from piecework.errors import LimitError
+from piecework.errors import Advice, LimitError, Remedy
 
 BLOCK_BYTES = 1 << 20
 RECORD_BYTES = 64 << 20
@@ -18,16 +18,15 @@ EXPANSION_FREE_BYTES = 256 << 20
 WORKBOOK_TABLE_BYTES = 256 << 20
 """For the members of an xlsx file that are loaded whole, such as its shared strings."""
 
-TOO_DEEP = f"JSON is nested deeper than the limit of {JSON_DEPTH} levels; flatten it, or use --raw"
+TAKE_WHOLE = Remedy("take the file as plain text with", "raw", True)
+TOO_DEEP = Advice(f"JSON is nested deeper than the limit of {JSON_DEPTH} levels", "flatten it", TAKE_WHOLE)
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 def too_long() -> str:
-    return (
-        f"a record is over the limit of {RECORD_BYTES >> 20} MiB; "
-        "check what ends the records, or read the file as plain text with --raw"
-    )
+    problem = f"a record is over the limit of {RECORD_BYTES >> 20} MiB"
+    return Advice(problem, "save the data as smaller records, such as JSON Lines", TAKE_WHOLE)
 
 
 def check_expansion(name: str, packed: int, unpacked: int, free_bytes: int) -> None:

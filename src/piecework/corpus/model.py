@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from piecework.corpus import charsets
-from piecework.errors import InputError
+from piecework.errors import InputError, Remedy
 
 STDIN = "-"
 
-Format = Literal["text", "jsonl", "json", "csv", "parquet", "xlsx"]
+Format = Literal["text", "jsonl", "json", "csv", "parquet", "arrow", "xlsx"]
 Path = tuple[str, ...]
 """The keys that lead to a field. It is empty where a record is itself the text."""
 
@@ -21,30 +20,33 @@ Path = tuple[str, ...]
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReadOptions:
     field: str | None = None
-    """The column or dotted path that holds the text, in any case. By default it is guessed."""
+    """The column or dotted path that holds the text, in any case, or a column's number from 1."""
     split_on: str | None = None
     """What divides plain text into documents: "lines", "blank-lines", or any other string as it is."""
     raw: bool = False
-    """Take every file whole."""
+    """Take every file as plain text."""
     encoding: str | None = None
+    """For files with no byte-order mark. By default, UTF-8."""
     skip_bad: bool = False
     prefer_whole: bool = False
-    """Unless `field` is given, take text files as plain text whatever their suffix."""
+    """Unless `field` is given, take JSON and CSV files as plain text. JSON Lines stay records."""
 
     def __post_init__(self) -> None:
-        if self.raw and (self.field is not None or self.split_on is not None):
-            raise InputError("--raw takes files whole, so it cannot go with --field or --split-on; drop one")
+        if self.raw and self.field is not None:
+            raise InputError(
+                "plain text has no fields", Remedy("drop", "raw", True), Remedy("drop", "field", self.field)
+            )
         if self.field == "":
-            raise InputError("--field is empty; name a column or a key, as in --field text")
+            raise InputError("the field is empty", Remedy("name a column or a key, as in", "field", "text"))
         if self.split_on == "":
-            raise InputError("--split-on is empty; give lines, blank-lines or a separator")
+            raise InputError("the separator is empty", Remedy("give one, as in", "split_on", "lines"))
         if self.encoding is not None:
-            try:
+            try:  # Codecs such as hex and punycode fail one of these.
                 "a".encode(self.encoding)
-                codecs.getincrementaldecoder(self.encoding)(charsets.MARK_ERRORS).decode(b"a")
+                codecs.getincrementaldecoder(self.encoding)("backslashreplace").decode(b"a")
             except (LookupError, ValueError) as error:
                 raise InputError(
-                    f"--encoding '{self.encoding}' is no text encoding; try utf-8, utf-16 or windows-1252"
+                    f"'{self.encoding}' is no text encoding", Remedy("name one, as in", "encoding", "cp1252")
                 ) from error
 
 
@@ -72,7 +74,6 @@ class Note(NamedTuple):
     name: str
     message: str
     field: str | None = None
-    """For records that were taken as plain text: the `--field` that would read them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,15 +81,17 @@ class Layout:
     """How one file is read."""
 
     format: Format
-    encoding: str | None = None
-    """None while the file has shown only ASCII."""
+    encoding: str = "utf-8"
     newline: bytes = b"\n"
     field: Path | None = None
     delimiter: str = ","
     quoted: bool = True
     spaced: bool = False
     """Whether a space follows each delimiter, and so is no part of a cell."""
-    header_line: int = 1
+    header: tuple[str, ...] = ()
+    """A table's column names. They are "1", "2" and so on if it has no header."""
+    header_line: int = 0
+    """The last line that is above the records."""
     whole_records: bool = False
     """Whether records are read with all their fields, so that none is chosen."""
     divisible: bool = True
@@ -161,7 +164,7 @@ class Document(NamedTuple):
 
 class Record(NamedTuple):
     number: int
-    """Its line, or its row in Parquet and xlsx."""
+    """Its line, or its row in Parquet, Arrow and xlsx."""
     value: Any
     """Parsed JSON, or a table's row as a dict."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import pairwise
 
-from piecework.corpus import charsets, limits
+from piecework.corpus import limits
 from piecework.corpus.detection import NoRecordsError, detect
 from piecework.corpus.model import Input, Part, ReadOptions
 from piecework.corpus.source import Source, open_source
@@ -34,7 +34,7 @@ def plan(
                 settle(source)
             except NoRecordsError as error:
                 unfielded = unfielded or error
-                source.note("read as plain text, which --field does not apply to")
+                source.note("read as plain text, which has no fields")
             parts += _divide(source, input.size, part_bytes)
     if unfielded and all(part.layout and part.layout.format == "text" for part in parts):
         raise unfielded
@@ -44,13 +44,11 @@ def plan(
 def _divide(source: Source, size: int, part_bytes: int | None) -> list[Part]:
     spans: list[tuple[tuple[int, int], int]] = []
     if source.layout.format == "parquet" and not source.compression:
-        from piecework.corpus.formats import parquet
+        from piecework.corpus.formats import columnar
 
-        spans = parquet.divide(source, size, part_bytes or size)
+        spans = columnar.divide(source, size, part_bytes or size)
     elif part_bytes and size > part_bytes and _is_line_based(source):
         spans = [((start, end), end - start) for start, end in pairwise(_cuts(source, size, part_bytes))]
-        # Parts cannot each guess for themselves.
-        source.layout = replace(source.layout, encoding=source.encoding or charsets.UTF8)
     whole = Part(source.input.name, source.input.path, size, source.options, source.layout)
     parts = [replace(whole, span=span, size=share) for span, share in spans] if len(spans) > 1 else [whole]
     return [replace(parts[0], notes=tuple(source.notes)), *parts[1:]]
@@ -62,7 +60,7 @@ def _is_line_based(source: Source) -> bool:
         (format == "jsonl" or (format == "text" and source.options.split_on == "lines"))
         and source.layout.divisible
         and not source.compression
-        and source.encoding in (None, charsets.UTF8, "cp1252")
+        and source.layout.encoding.startswith(("utf-8", "cp125", "iso8859"))
     )
 
 

@@ -15,9 +15,17 @@ from piecework.corpus import limits
 from piecework.corpus.detection import detect
 from piecework.corpus.model import STDIN, BadRecord, Batch, Document, Input, Note, Part, ReadOptions, Record
 from piecework.corpus.source import Source, open_source
-from piecework.errors import InputError, LimitError
+from piecework.errors import InputError, LimitError, Remedy
 
-_MODULES = {"jsonl": "json_lines", "json": "json_values", "csv": "delimited", "xlsx": "workbook"}
+_MODULES = {
+    "text": "text",
+    "jsonl": "json_lines",
+    "json": "json_values",
+    "csv": "delimited",
+    "parquet": "columnar",
+    "arrow": "columnar",
+    "xlsx": "workbook",
+}
 
 
 def read(part: Part) -> Iterator[Batch]:
@@ -31,7 +39,7 @@ def opened(part: Part, settle: Callable[[Source], None] = detect) -> Iterator[So
     """The part's source with its layout, which `settle` finds if the part is a pipe."""
     with open_source(part.input, part.options, None if _groups_of(part) else part.span) as source:
         if part.layout:
-            source.layout, source.encoding = part.layout, part.layout.encoding
+            source.layout = part.layout
         else:
             settle(source)
         yield source
@@ -61,7 +69,7 @@ def read_records(input: Input, options: ReadOptions) -> Iterator[Record | BadRec
     with open_source(input, options) as source:
         detect(source, whole_records=True)
         if source.layout.format == "text":
-            raise InputError(f"{source.name} cannot be read as records while --raw is given; drop it")
+            raise InputError(f"{source.name} must be read as records", Remedy("drop", "raw", True))
         for record in _module_of(source).records(source):
             yield from _news(source)
             yield record
@@ -100,15 +108,14 @@ def joined(name: str, blocks: Iterable[str]) -> Document:
         if characters > limits.DOCUMENT_CHARACTERS:
             raise LimitError(
                 f"{'standard input' if name == STDIN else name} is over the limit of "
-                f"{limits.DOCUMENT_CHARACTERS:,} characters for a text that is held whole; "
-                "divide it with --split-on"
+                f"{limits.DOCUMENT_CHARACTERS:,} characters for a text that is held whole",
+                Remedy("divide it with", "split_on"),
             )
     return Document(name, "".join(held))
 
 
 def _module_of(source: Source) -> Any:
-    format = source.layout.format
-    return import_module(f"piecework.corpus.formats.{_MODULES.get(format, format)}")
+    return import_module(f"piecework.corpus.formats.{_MODULES[source.layout.format]}")
 
 
 def _groups_of(part: Part) -> tuple[int, int] | None:

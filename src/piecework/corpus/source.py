@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import sys
 from collections import deque
@@ -14,10 +15,36 @@ from functools import partial
 from itertools import chain
 from typing import Any, BinaryIO, NoReturn
 
-from piecework.corpus import charsets, limits
+from piecework.corpus import limits
 from piecework.corpus.compression import compression_of, decompress
 from piecework.corpus.model import STDIN, BadRecord, Input, Layout, Note, ReadOptions
-from piecework.errors import FileAccessError, FormatError, LimitError, NotFoundError, PieceworkError
+from piecework.errors import (
+    Advice,
+    FileAccessError,
+    FormatError,
+    LimitError,
+    NotFoundError,
+    PieceworkError,
+    Remedy,
+    about,
+)
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = {
+    name: "\ufeff".encode(name) for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
+}
+_UNMARKED = {"utf-16": "utf-16-le", "utf-32": "utf-32-le", "utf-8-sig": "utf-8"}
+_NAME_ENCODING = Remedy("name the file's encoding, as in", "encoding", "cp1252")
+
+
+class EncodingError(FormatError):
+    """Bytes are not text in the encoding that applies to them."""
+
+
+def encoding_of(head: bytes, named: str | None) -> str:
+    """A byte-order mark decides, then the name, then UTF-8."""
+    name = codecs.lookup(named or "utf-8").name
+    return next((each for each, mark in _MARKS.items() if head.startswith(mark)), _UNMARKED.get(name, name))
 
 
 class _Metered(io.RawIOBase):
@@ -53,17 +80,17 @@ class Source:
     ) -> None:
         self.input, self.name, self.options = input, input.label, options
         self.layout = Layout("text")
-        self.encoding: str | None = None
         self.notes: list[Note] = []
         self.bad: list[BadRecord] = []
         self.unit = "line"
         """What a record's number counts."""
         self.rehearsing = False
         """While set, `blocks` consumes nothing and bad records pass unremarked."""
-        self.preview_bytes = 2 * limits.RECORD_BYTES
+        self.preview_bytes = 3 * limits.RECORD_BYTES
         self._told: set[Note] = set()
         self._failure: PieceworkError | None = None
         self._file, self._start = file, span[0] if span else 0
+        self._mark_bytes = 0
         if span:
             file.seek(self._start)
         self._meter: Any = _Metered(file, span[1] - span[0] if span else None)
@@ -84,22 +111,15 @@ class Source:
         return next(self._preview(), b"")
 
     def blocks(self) -> Iterator[bytes]:
-        """The text as UTF-8, with no byte-order mark. It is not validated, and a block may end anywhere."""
+        """The text as UTF-8, with no byte-order mark. A block may end anywhere.
+
+        A file in UTF-8 passes through unchecked: its bad bytes are found in the record that holds them.
+        """
         blocks = self._preview() if self.rehearsing else self._consume()
-        if not self._start:
-            first = next(blocks, b"")
-            announced, length = charsets.marked(first)
-            blocks = chain([first[length:] if announced == self.encoding else first], blocks)
-        if self.encoding is None:
-            for block in blocks:
-                if not block.isascii():
-                    # The block after it is taken too, as this one may end inside its only character.
-                    both = [block, next(blocks, b"")]
-                    blocks = chain(both, blocks)
-                    self.guessed(charsets.guess(block + both[1][:1024]))
-                    break
-                yield block
-        yield from charsets.to_utf8(blocks, self.encoding or charsets.UTF8)
+        first, mark = next(blocks, b""), _MARKS.get(self.layout.encoding, b"")
+        self._mark_bytes = len(mark) if first.startswith(mark) and not self._start else 0
+        blocks = chain([first[self._mark_bytes :]], blocks)
+        return blocks if self.layout.encoding == "utf-8" else self._transcoded(blocks)
 
     @contextmanager
     def seekable(self) -> Iterator[BinaryIO]:
@@ -120,13 +140,9 @@ class Source:
             copy.seek(0)
             yield io.BufferedReader(copy)
 
-    def guessed(self, encoding: str) -> None:
-        self.encoding = encoding
-        if encoding != charsets.UTF8:
-            self.note(f"read as {charsets.display(encoding)}, which is a guess; --encoding overrides it")
-
-    def note(self, message: str, field: str | None = None) -> None:
-        if (note := Note(self.name, message, field)) not in self.notes and note not in self._told:
+    def note(self, message: str, *remedies: Remedy) -> None:
+        note = Note(self.name, Advice(message, *remedies) if remedies else message)
+        if note not in self.notes and note not in self._told:
             self.notes.append(note)
 
     def news(self) -> tuple[tuple[BadRecord, ...], tuple[Note, ...]]:
@@ -136,27 +152,52 @@ class Source:
         self._told.update(notes)
         return bad, notes
 
-    def reject(self, number: int, cause: str, remedy: str = "fix it") -> None:
+    def reject(self, number: int, cause: str, remedy: Remedy | str = "fix it") -> None:
         """A bad record that reading can go on after."""
         if self.rehearsing:
             return
         if not self.options.skip_bad:
-            self.fail(number, f"{cause}; {remedy}, or pass --skip-bad")
+            self.fail(number, Advice(cause, remedy, Remedy("pass", "skip_bad", True)))
         self.bad.append(self._place(number, cause))
 
-    def reject_bytes(self, number: int, error: UnicodeDecodeError) -> None:
-        self.reject(number, self.undecodable(error), "name the encoding with --encoding")
-
-    def undecodable(self, error: UnicodeDecodeError) -> str:
-        if self.encoding in (None, charsets.UTF8):
-            return f"byte 0x{error.object[error.start]:02X} is not valid UTF-8"
-        return f"the text is not valid {charsets.display(self.encoding or '')}"
+    def undecodable(self, number: int, error: UnicodeDecodeError, offset: int, *, fatal: bool = False) -> str:
+        """Raise, or if bad records are skipped, give the cause. `error.object` is at `offset` in `blocks`."""
+        cause = self._bad_byte(error, offset)
+        if fatal or not self.options.skip_bad:
+            skip = [] if fatal else [Remedy("pass", "skip_bad", True)]
+            raise EncodingError(str(self._place(number, cause)), self._for_bad_bytes(), *skip) from error
+        return cause
 
     def fail(self, number: int, message: str) -> NoReturn:
-        raise FormatError(str(self._place(number, message)))
+        raise FormatError(about(self._line(number), message))
 
     def refuse(self, number: int, message: str) -> NoReturn:
-        raise LimitError(str(self._place(number, message)))
+        raise LimitError(about(self._line(number), message))
+
+    def _line(self, number: int) -> str:
+        return str(self._place(number, "")).removesuffix(": ")
+
+    def _bad_byte(self, error: UnicodeDecodeError, offset: int) -> str:
+        offset += self._start + self._mark_bytes + error.start
+        where = f"at offset {offset}{' of the decompressed data' if self.compression else ''}"
+        return f"byte 0x{error.object[error.start]:02X} {where} is not valid {self.layout.encoding.upper()}"
+
+    def _for_bad_bytes(self) -> Remedy | str:
+        return "save it again in the encoding of its byte-order mark" if self._mark_bytes else _NAME_ENCODING
+
+    def _transcoded(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        decoder, end = codecs.getincrementaldecoder(self.layout.encoding)(), 0
+        for block in chain(filter(None, blocks), [b""]):
+            end += len(block)
+            try:
+                yield decoder.decode(block, final=not block).encode()
+            except UnicodeError as error:
+                cause = (
+                    f"the text before offset {self._start + end} is not valid {self.layout.encoding.upper()}"
+                )
+                if isinstance(error, UnicodeDecodeError):
+                    cause = self._bad_byte(error, end - len(error.object))
+                raise EncodingError(f"{self.name}: {cause}", self._for_bad_bytes()) from error
 
     def _place(self, number: int, cause: str) -> BadRecord:
         origin = (self.input.path, self._start, self.layout.newline) if self._start else None
@@ -184,7 +225,7 @@ class Source:
             yield block
             held += len(block)
             if held > self.preview_bytes:
-                raise LimitError(f"{self.name}: {limits.too_long()}")
+                raise LimitError(about(self.name, limits.too_long()))
 
     def _consume(self) -> Iterator[bytes]:
         while self._ahead:
@@ -221,7 +262,9 @@ def open_source(
 
 def unreadable(name: str, error: OSError) -> NotFoundError | FileAccessError:
     if isinstance(error, FileNotFoundError):
-        return NotFoundError(f"no file or folder named '{name}'; check the path, or use --text for a literal")
+        return NotFoundError(
+            f"no file or folder named '{name}'", "check the path", Remedy("give a literal with", "text")
+        )
     return FileAccessError(
         f"cannot read {name}: {error.strerror or error}; check the path and its permissions"
     )

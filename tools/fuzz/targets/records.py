@@ -38,7 +38,7 @@ _CHOICES = {
 _OPTIONS = {
     "field": [None] * 6 + ["text", "text", "meta.text", "meta.tags.0", "request.messages.content"],
     "split_on": [None] * 6 + ["lines", "blank-lines", "a"],
-    "encoding": [None] * 12 + ["utf-8", "utf-16", "latin-1", "gb18030", "utf-7"],
+    "encoding": [None] * 12 + ["utf-8", "utf-16", "cp1252", "shift_jis", "gb18030", "utf-7"],
     "skip_bad": [False, True],
 }
 _BYTES = piecework.load("bytes")

@@ -1,4 +1,4 @@
-"""CSV and TSV: a header, then a record a row, between commas, semicolons, tabs or bars.
+"""CSV and TSV: a record a row, between commas, semicolons, tabs or bars.
 
 A row must be as wide as the header, empty cells at its end aside: any other width means that a delimiter or a
 line end in some cell lacks quotes, and that the text would be read in part.
@@ -18,34 +18,41 @@ from piecework.corpus.formats import tables
 from piecework.corpus.formats.shared import batched, lines
 from piecework.corpus.model import Batch, Layout, Record, suffix_of
 from piecework.corpus.source import Source
+from piecework.errors import Advice, Remedy
 
 _DELIMITERS = ",;\t|"
+_STATED = re.compile(rb'"?sep=([ -~\t])"?[\r\n]')  # Excel's way to name the delimiter
 
 
-def examine(source: Source) -> fields.Columns:
+def examine(source: Source, whole_records: bool) -> fields.Columns:
     """Settle the delimiter and the header, and return the columns."""
     first = next(source.blocks(), b"")
     # Cells may hold line ends of another kind, so the first one decides.
     newline = b"\r" if re.match(rb"[^\r\n]*+\r++[^\n]", first) else b"\n"
     base = source.layout = replace(source.layout, format="csv", newline=newline)
-    if stated := re.match(rb'"?sep=([ -~\t])"?[\r\n]', first):  # Excel's way to name the delimiter
+    if stated := _STATED.match(first):
         order = stated[1].decode().replace('"', ",")
     else:
         order = "\t,;|" if suffix_of(source.name) in (".tsv", ".tab") else _DELIMITERS
-    trials = [_trial(source, replace(base, delimiter=sign), skip=bool(stated)) for sign in order]
+    trials = [_trial(source, replace(base, delimiter=sign)) for sign in order]
     _, layout, rows = max(trials, key=lambda trial: trial[0])
     if not rows:
         return {}
-    index = tables.header_index(rows, source.options.field, newline.decode())
-    line, header = rows[index]
+    table = tables.table_of(rows, source.options.field, newline.decode(), whole_records)
+    line = table.header_row
     above = takewhile(lambda row: row[0] < line, _rows(source, layout))
     broken = next((row for row in above if isinstance(row[1], str)), None)
-    if broken and index not in tables.naming(rows, source.options.field):
-        source.fail(broken[0], f"{broken[1]}; fix it, or if it is no header, name a column with --field")
-    source.layout = replace(layout, header_line=line)
-    if index or broken:
+    if broken and line not in [rows[index][0] for index in tables.naming(rows, source.options.field)]:
+        remedy = Remedy("if it is no header, name a column with", "field")
+        source.fail(broken[0], Advice(str(broken[1]), "fix it", remedy))
+    tables.check_header(source, table)
+    field = None if table.field is None else (table.field,)
+    source.layout = replace(layout, header=tuple(table.header), header_line=line, field=field)
+    if not line:
+        source.note("the table has no header, so its first row is a record")
+    elif line > rows[0][0] or broken:
         source.note(f"the header is on line {line}; what is above it is not read")
-    return tables.columns_of(header, rows[index + 1 :])
+    return table.columns
 
 
 def batches(source: Source) -> Iterator[Batch]:
@@ -54,36 +61,35 @@ def batches(source: Source) -> Iterator[Batch]:
 
 def records(source: Source) -> Iterator[Record]:
     layout = source.layout
-    header: list[str] = []
-    needed = 0
-    for number, cells in _rows(source, layout):
-        if isinstance(cells, str):
-            if number >= layout.header_line:
-                source.reject(number, cells)
-        elif number < layout.header_line:
+    if layout.field and layout.field[0] in layout.header:
+        tables.column_index(source, layout.header, layout.field[0])
+    return tables.records(source, layout.header, _sound_rows(source), headed=layout.header_line > 0)
+
+
+def _sound_rows(source: Source) -> Iterator[tables.Row]:
+    header, header_line = source.layout.header, source.layout.header_line
+    needed = max((index + 1 for index, name in enumerate(header) if name.strip()), default=0)
+    for number, cells in _rows(source, source.layout):
+        if number <= header_line:
             continue
-        elif not header:
-            header = cells
-            needed = max(index for index, name in enumerate(header) if name.strip()) + 1
-            if layout.field and layout.field[0] in header:
-                tables.column_index(source, header, layout.field[0])
+        if isinstance(cells, str):
+            source.reject(number, cells)
         elif len(cells) < needed or tables.filled(cells[len(header) :]):
-            cause = f"the row has {len(cells)} cell{'s' * (len(cells) != 1)}, but the header has {needed}"
+            other = "the header has" if header_line else "the table has"
+            cause = f"the row has {len(cells)} cell{'s' * (len(cells) != 1)}, but {other} {needed}"
             source.reject(number, cause, "put quotes around cells that hold a delimiter or a line end")
         else:
-            yield Record(number, dict(zip(header, cells, strict=False)))
+            yield number, cells
 
 
-def _trial(
-    source: Source, layout: Layout, *, skip: bool
-) -> tuple[tuple[float, ...], Layout, list[tables.Row]]:
+def _trial(source: Source, layout: Layout) -> tuple[tuple[float, ...], Layout, list[tables.Row]]:
     """How well a delimiter fits the first rows, and those rows."""
     rows: list[tables.Row] = []
     broken = characters = 0
     for number, cells in _rows(source, layout):
         if isinstance(cells, str):
             broken += 1
-        elif not (skip and number == 1):
+        else:
             rows.append((number, cells))
             characters += sum(map(len, cells))
         if len(rows) + broken > fields.SAMPLE_RECORDS or (characters > limits.BLOCK_BYTES and len(rows) > 3):
@@ -96,10 +102,10 @@ def _trial(
         named = index in tables.naming(rows, source.options.field)
         fit = (named, width > 1 and even >= 0.5, even)
         if width > 1 and not layout.spaced and all(cell.startswith(" ") for cell in rows[index][1][1:]):
-            return _trial(source, replace(layout, spaced=True), skip=skip)
+            return _trial(source, replace(layout, spaced=True))
     if broken and layout.delimiter == "\t" and layout.quoted:
         # Many programs write TSV with no quoting at all, so that a cell may simply start with a quote.
-        bare = _trial(source, replace(layout, quoted=False), skip=skip)
+        bare = _trial(source, replace(layout, quoted=False))
         if bare[0][-1] == 1:
             return bare
     return fit, layout, rows
@@ -112,16 +118,19 @@ def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] | str
 
     def decoded() -> Iterator[str]:
         nonlocal size
-        for _, found in lines(source):
-            for line in found:
+        for group in lines(source):
+            for number, offset, line in group.each():
                 size += len(line)
                 if size > limits.RECORD_BYTES:
                     source.refuse(start, limits.too_long())
                 try:
-                    yield line.decode()
+                    text = line.decode()
                 except UnicodeDecodeError as error:
-                    undecodable.append(f"{source.undecodable(error)} (--encoding names another encoding)")
-                    yield line.decode("utf-8", "replace")
+                    undecodable.append(source.undecodable(number, error, offset))
+                    text = line.decode("utf-8", "replace")
+                if number == start:  # A byte-order mark starts a row where files were joined.
+                    text = "" if number == 1 and _STATED.match(line) else text.removeprefix("\ufeff")
+                yield text
 
     # The module's limit is for the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import accumulate, count
+from typing import Any, NamedTuple
 
 from piecework.corpus import fields, limits
 from piecework.corpus.model import Batch, Record
@@ -13,10 +14,21 @@ from piecework.corpus.source import Source
 _BATCH_RECORDS = 1 << 15
 
 
-def lines(source: Source) -> Iterator[tuple[int, list[bytes]]]:
-    """Each block's lines, with their ends, after the number of the first."""
+class Lines(NamedTuple):
+    """Whole lines, with their ends."""
+
+    number: int
+    offset: int
+    found: list[bytes]
+
+    def each(self) -> Iterator[tuple[int, int, bytes]]:
+        """Each line after its number and its offset."""
+        return zip(count(self.number), accumulate(map(len, self.found), initial=self.offset), self.found)
+
+
+def lines(source: Source) -> Iterator[Lines]:
     newline = source.layout.newline
-    number, held = 1, 0
+    number, offset, held = 1, 0, 0
     unfinished: list[bytes] = []
     for block in source.blocks():
         # `readlines` searches with memchr, several times as fast as `split`.
@@ -30,12 +42,14 @@ def lines(source: Source) -> Iterator[tuple[int, list[bytes]]]:
             found[0] = b"".join([*unfinished, found[0]])
             unfinished, held = [], 0
             for start in range(0, len(found), _BATCH_RECORDS):
-                yield number + start, found[start : start + _BATCH_RECORDS]
+                some = found[start : start + _BATCH_RECORDS]
+                yield Lines(number + start, offset, some)
+                offset += sum(map(len, some))
             number += len(found)
         unfinished.append(tail)
         held += len(tail)
     if held:
-        yield number, [b"".join(unfinished)]
+        yield Lines(number, offset, [b"".join(unfinished)])
 
 
 def _split_at_returns(block: bytes) -> list[bytes]:
@@ -72,7 +86,7 @@ def batched(source: Source, records: Iterable[Record]) -> Iterator[Batch]:
         if characters >= limits.BLOCK_BYTES or len(documents) + len(source.bad) >= _BATCH_RECORDS:
             yield Batch(documents, numbers=numbers)
             documents, numbers, characters = [], [], 0
-    if documents:
+    if documents or source.bad:
         yield Batch(documents, numbers=numbers)
 
 
@@ -82,6 +96,7 @@ def sampled(source: Source, records: Iterable[Record]) -> list[Any]:
     start = source.bytes_previewed
     for record in records:
         values.append(record.value)
-        if len(values) == fields.SAMPLE_RECORDS or source.bytes_previewed - start > limits.BLOCK_BYTES:
+        long = len(values) > 1 and source.bytes_previewed - start > limits.BLOCK_BYTES
+        if long or len(values) == fields.SAMPLE_RECORDS:
             break
     return values

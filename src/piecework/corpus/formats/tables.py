@@ -1,17 +1,121 @@
-"""Find the header among a table's first rows, below any title. CSV and xlsx share these rules."""
+"""Find the header among a table's first rows, below any title, or find that it has none.
+
+CSV and xlsx share these rules. A first row that may be either a header or a record is an error.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from piecework.corpus import fields
+from piecework.corpus.model import Record
 from piecework.corpus.source import Source
-from piecework.errors import InputError
+from piecework.errors import InputError, Remedy
 
 Row = tuple[int, list[str]]
 """A row that is not empty, after its number."""
 
 _TITLE_ROWS = 20
+_NAME = re.compile(r"[^\W\d][\w.-]{0,39}(?<!\.)")
+_MISSING = ("na", "n/a", "nan", "null", "none")
+
+
+class Table(NamedTuple):
+    header: list[str]
+    """With no header, the columns are "1", "2" and so on."""
+    header_row: int
+    """0 if there is no header."""
+    columns: fields.Columns
+    field: str | None
+    """The column that was asked for by its number."""
+    doubtful: bool
+    """Whether the header may as well be a record."""
+
+
+def table_of(rows: Sequence[Row], field: str | None, newline: str | None, whole_records: bool) -> Table:
+    """From the first rows. Whole records are looked up by name, so they always have a header."""
+    width = max(len(cells) for _, cells in rows)
+    position = int(field) if field and re.fullmatch("[1-9][0-9]{0,3}", field) and int(field) <= width else 0
+    index = header_index(rows, None if position else field, newline)
+    number, header = rows[index]
+    below = [cells for _, cells in rows[index + 1 :] if not _echoes(header, cells)]
+    # pandas numbers the columns that have no name.
+    numbered = [cell for cell in header if cell] == list(map(str, range(filled(header))))
+    named = field is not None and not position and index in naming(rows, field)
+    headed = True if whole_records or numbered or named else _is_header(header, below)
+    if not headed and (position or (headed is False and index == 0)):
+        number, below = 0, [cells for _, cells in rows]
+        header = [str(column + 1) for column in range(len(header))]
+    columns: fields.Columns = {
+        (name,): _column(below, column) for column, name in enumerate(header) if name.strip()
+    }
+    chosen = header[position - 1] if 0 < position <= len(header) and not numbered else None
+    return Table(header, number, columns, chosen, bool(number and not headed and not field))
+
+
+def _echoes(header: list[str], cells: list[str]) -> bool:
+    """Whether a later row may be the header of a joined table, and so shows nothing about the records."""
+    ours, theirs = set(map(fields.fold, header)), set(map(fields.fold, cells))
+    shared = not theirs.isdisjoint(ours.intersection(fields.USUAL_NAMES))
+    return ours == theirs or (shared and all(map(_NAME.fullmatch, theirs)))
+
+
+def _column(rows: Sequence[list[str]], index: int) -> list[str]:
+    return [cells[index] for cells in rows if index < len(cells)]
+
+
+def _is_header(first: list[str], below: Sequence[list[str]]) -> bool | None:
+    """True if the row differs in kind from those below, False if it is like them, None if nothing shows."""
+    cells = {index: cell.strip() for index, cell in enumerate(first) if cell.strip()}
+    values = {index: [cell.strip() for cell in _column(below, index) if cell.strip()] for index in cells}
+    numeric = [i for i in cells if values[i] and not any(map(fields.has_letters, values[i]))]
+    prose = [i for i in cells if fields.is_prose(values[i])]
+    recurring = [i for i in cells if cells[i] in values[i]]
+    if any(fields.has_letters(cells[i]) and cells[i].lower() not in _MISSING for i in numeric):
+        return True
+    if any(fields.fold(cells[i]) in fields.USUAL_NAMES and i not in recurring for i in cells):
+        return True
+    if numeric or recurring:
+        return False if any(fields.is_prose([cells[i]]) for i in prose) else None
+    # One capitalised word above sentences may be "Review" or "Thanks".
+    names = all(_NAME.fullmatch(cell) and not fields.is_prose([cell]) for cell in cells.values())
+    return True if names and (prose or not below) and (len(cells) > 1 or "".join(first).islower()) else None
+
+
+def check_header(source: Source, table: Table) -> None:
+    if table.doubtful:
+        found = fields.obvious(table.columns) or list(table.columns)
+        name = found[0][0]
+        raise InputError(
+            f"{source.name}: {source.unit} {table.header_row} may be a header or a record",
+            Remedy("if it is a header, name the column, as in", "field", name if len(name) < 80 else None),
+            Remedy(
+                "if there is none, give the column's number, as in", "field", table.header.index(name) + 1
+            ),
+        )
+
+
+def records(source: Source, header: Sequence[str], rows: Iterable[Row], *, headed: bool) -> Iterator[Record]:
+    """The rows by name. Where tables were joined, the header comes again, perhaps in another order."""
+    names = {fields.fold(name): name for name in header if name.strip()}
+    spellings = {case(name) for name in names.values() for case in (str, str.lower, str.upper, str.title)}
+    for number, cells in rows:
+        if headed and not spellings.isdisjoint(cells):
+            folded = [fields.fold(cell) for cell in cells if cell.strip()]
+            same = sorted(folded) == sorted(fields.fold(name) for name in header if name.strip())
+            if same and len(header) > 1:
+                header = [names.get(fields.fold(cell), "") for cell in cells]
+                source.note("the header comes again, as in files that were joined; it is no record")
+                continue
+            in_place = {name for name, cell in zip(header, cells, strict=False) if name == cell}
+            shares = len(names.keys() & folded) > 1 or not in_place.isdisjoint(source.layout.field or ())
+            if same or (shares and all(map(_NAME.fullmatch, folded))):
+                remedy = "if files were joined, name them apart; if it is a record, rename the column"
+                source.reject(number, "the row may be a record or the header of another table", remedy)
+                continue
+        yield Record(number, dict(zip(header, cells, strict=False)))
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -58,14 +162,6 @@ def _is_value(rows: Sequence[Row], name: str) -> bool:
     first = rows[0][1]
     column = list(map(fields.fold, first)).index(fields.fold(name))
     return any(cells != first and cells[column : column + 1] == [first[column]] for _, cells in rows)
-
-
-def columns_of(header: Sequence[str], rows: Sequence[Row]) -> fields.Columns:
-    return {
-        (name,): [cells[index] for _, cells in rows if index < len(cells)]
-        for index, name in enumerate(header)
-        if name.strip()
-    }
 
 
 def column_index(source: Source, header: Sequence[str], name: str) -> int:

@@ -25,17 +25,15 @@ def batches(source: Source) -> Iterator[Batch]:
 
 def _whole(source: Source) -> Iterator[Batch]:
     decoder = codecs.getincrementaldecoder("utf-8")()
-    line, held, begun = 1, "", False
+    line, end, held, begun = 1, 0, "", False
     for block in chain(filter(None, source.blocks()), [b""]):
+        end += len(block)
         try:
             text = decoder.decode(block, final=not block)
         except UnicodeDecodeError as error:
             line += held.count("\n") + error.object.count(b"\n", 0, error.start)
-            if begun:  # Its first blocks are out, so it is too late to skip the document.
-                source.fail(
-                    line, f"{source.undecodable(error)}; fix it, or name the encoding with --encoding"
-                )
-            source.reject_bytes(line, error)
+            # Once its first blocks are out, it is too late to skip the document.
+            source.reject(line, source.undecodable(line, error, end - len(error.object), fatal=begun))
             return
         if held and text:
             yield Batch([held], continues=True)
@@ -47,8 +45,8 @@ def _whole(source: Source) -> Iterator[Batch]:
 def _lines(source: Source) -> Iterator[Batch]:
     from piecework.corpus.formats.shared import lines
 
-    for first, found in lines(source):
-        yield _batch(source, enumerate(map(_without_line_end, found), first))
+    for group in lines(source):
+        yield _batch(source, ((number, at, _without_line_end(line)) for number, at, line in group.each()))
 
 
 def _separated(source: Source, split_on: str) -> Iterator[Batch]:
@@ -61,7 +59,7 @@ def _separated(source: Source, split_on: str) -> Iterator[Batch]:
         separator = re.compile(newline + rb"[ \t]*" + end)
     else:
         separator = re.compile(end.join(map(re.escape, literal.split(b"\n"))))
-    line, pending, searched = 1, b"", 0
+    line, offset, pending, searched = 1, 0, b"", 0
     for block in chain(filter(None, source.blocks()), [b""]):
         pending += block
         # A long document is searched again only when it has doubled, which keeps the work linear.
@@ -76,15 +74,15 @@ def _separated(source: Source, split_on: str) -> Iterator[Batch]:
                 source.refuse(line, limits.too_long())
             if after < 0 and block:
                 break
-            piece, number = pending[start:stop], line
+            piece, number, lead = pending[start:stop], line, 0
             if paragraphs:
                 blank = re.match(rb"(?:[ \t]*" + end + b")*", piece)
                 lead = blank.end() if blank else 0
                 piece, number = _without_line_end(piece[lead:]), line + piece.count(newline, 0, lead)
-            pieces.append((number, piece))
+            pieces.append((number, offset + start + lead, piece))
             line += pending.count(newline, start, max(after, stop))
             start = max(after, stop)
-        pending = pending[start:]
+        pending, offset = pending[start:], offset + start
         searched = len(pending)
         yield _batch(source, pieces)
 
@@ -93,13 +91,14 @@ def _without_line_end(data: bytes) -> bytes:
     return data.removesuffix(b"\n").removesuffix(b"\r")
 
 
-def _batch(source: Source, pieces: Iterable[tuple[int, bytes]]) -> Batch:
+def _batch(source: Source, pieces: Iterable[tuple[int, int, bytes]]) -> Batch:
     documents, numbers = [], []
-    for number, piece in pieces:
+    for number, offset, piece in pieces:
         if piece and not piece.isspace():
             try:
                 documents.append(piece.decode())
                 numbers.append(number)
             except UnicodeDecodeError as error:
-                source.reject_bytes(number + piece.count(source.layout.newline, 0, error.start), error)
+                line = number + piece.count(source.layout.newline, 0, error.start)
+                source.reject(line, source.undecodable(line, error, offset))
     return Batch(documents, numbers=numbers)

@@ -41,11 +41,9 @@ _SHEET_ROWS = 1 << 20
 """The format's own limit. openpyxl makes up each row that a file skips, so a wild number would never end."""
 
 
-class _Table(NamedTuple):
+class _Sheet(NamedTuple):
     sheet: Any
-    header_row: int
-    header: list[str]
-    columns: fields.Columns
+    table: tables.Table
     titled: bool
 
 
@@ -58,31 +56,35 @@ def records(source: Source) -> Iterator[Record]:
 
 
 def _records(source: Source, *, whole: bool) -> Iterator[Record]:
+    source.unit = "row"
     with _opened(source) as load:
         sheets = load(True).worksheets
-        found = [table for sheet in sheets if (table := _table(sheet, source.options.field))]
-        visible = [table for table in found if table.sheet.sheet_state == "visible"]
+        found = [each for sheet in sheets if (each := _examined(sheet, source.options.field, whole))]
+        visible = [table for sheet, table, _ in found if sheet.sheet_state == "visible"]
         name = None if whole or not visible else _settle_field(source, visible)
-        for table in found:
-            title = table.sheet.title
-            column = next((cell for cell in table.header if cell == name), None) or next(
-                (cell for cell in table.header if name and fields.fold(cell) == fields.fold(name)), None
-            )
-            if table.sheet.sheet_state != "visible" or (name and not column):
-                why = f"has no column '{name}'" if table.sheet.sheet_state == "visible" else "is hidden"
+        for sheet, table, titled in found:
+            title = sheet.title
+            matches = (cell for cell in table.header if name and fields.fold(cell) == fields.fold(name))
+            column = table.field or (name if name in table.header else next(matches, None))
+            if sheet.sheet_state != "visible" or (name and not column):
+                why = f"has no column '{name}'" if sheet.sheet_state == "visible" else "is hidden"
                 source.note(f"the sheet '{title}' {why}, and is not read")
                 continue
             source.unit = f"sheet '{title}', row" if len(sheets) > 1 else "row"
             if len(visible) > 1:
                 source.note(f"reading the sheet '{title}'")
-            if table.titled:
+            tables.check_header(source, table)
+            if not table.header_row:
+                source.note("the table has no header, so its first row is a record")
+            elif titled:
                 source.note(
                     f"the header is in {source.unit} {table.header_row}; what is above it is not read"
                 )
-            yield from _sheet_records(source, table, column, load)
+            rows = _sound_rows(source, sheet, table, column, load)
+            yield from tables.records(source, table.header, rows, headed=table.header_row > 0)
 
 
-def _settle_field(source: Source, found: list[_Table]) -> str:
+def _settle_field(source: Source, found: list[tables.Table]) -> str:
     columns: fields.Columns = {}
     spellings: dict[str, str] = {}
     # A sheet with nothing under its one row is a cover or a remark.
@@ -90,8 +92,11 @@ def _settle_field(source: Source, found: list[_Table]) -> str:
         for (name,), values in table.columns.items():
             columns.setdefault((spellings.get(fields.fold(name), name),), []).extend(values)
         spellings = {fields.fold(name): name for name in table.header} | spellings
-    path = fields.choose(source, columns)
-    if path not in columns:
+    numbered = [(table.field,) for table in found if table.field is not None]
+    if not numbered and all(table.doubtful for table in found):
+        tables.check_header(source, found[0])
+    path = numbered[0] if numbered else fields.choose(source, columns)
+    if not numbered and path not in columns:
         raise InputError(
             f"{source.name} has no column '{fields.dotted(path)}'; choose from {fields.listing(columns)}"
         )
@@ -99,12 +104,12 @@ def _settle_field(source: Source, found: list[_Table]) -> str:
     return fields.dotted(path)
 
 
-def _sheet_records(
-    source: Source, table: _Table, column: str | None, load: Callable[[bool], Any]
-) -> Iterator[Record]:
+def _sound_rows(
+    source: Source, sheet: Any, table: tables.Table, column: str | None, load: Callable[[bool], Any]
+) -> Iterator[tables.Row]:
     index = None if column is None else tables.column_index(source, table.header, column)
     formulas: Iterator[tuple[int, Any]] | None = None
-    for number, row in _rows(table.sheet):
+    for number, row in _rows(sheet):
         if number <= table.header_row:
             continue
         cells = list(map(_text, row))
@@ -114,14 +119,14 @@ def _sheet_records(
             continue
         # A cell that is stored with no value may be a formula that no spreadsheet has worked out.
         if cell is not None and cell.value is None and cell.data_type == "n" and hasattr(cell, "row"):
-            formulas = formulas or _rows(load(False)[table.sheet.title])
+            formulas = formulas or _rows(load(False)[sheet.title])
             if next(twin for at, twin in formulas if at == number)[index].data_type == "f":
                 cause = f"'{column}' holds a formula with no saved value"
                 source.reject(number, cause, "open and save the file in a spreadsheet")
                 continue
         if tables.filled(cells):
             cells += [""] * (len(table.header) - len(cells))
-            yield Record(number, dict(zip(table.header, cells, strict=False)))
+            yield number, cells
 
 
 @contextmanager
@@ -164,14 +169,13 @@ def _check_sizes(name: str, file: BinaryIO) -> None:
             )
 
 
-def _table(sheet: Any, field: str | None) -> _Table | None:
+def _examined(sheet: Any, field: str | None, whole_records: bool) -> _Sheet | None:
     texts = ((number, list(map(_text, row))) for number, row in _rows(sheet))
     rows = list(islice((row for row in texts if tables.filled(row[1])), fields.SAMPLE_RECORDS))
     if not rows:
         return None
-    index = tables.header_index(rows, field)
-    number, header = rows[index]
-    return _Table(sheet, number, header, tables.columns_of(header, rows[index + 1 :]), index > 0)
+    table = tables.table_of(rows, field, None, whole_records)
+    return _Sheet(sheet, table, table.header_row > rows[0][0])
 
 
 def _rows(sheet: Any) -> Iterator[tuple[int, Any]]:
