@@ -93,6 +93,8 @@ def test_piped_records_give_the_shards_of_the_file(run, tmp_path):
     ("data", "message"),
     [
         (LINES + '{"text": "cut', "line 3: not valid JSON"),
+        ("# Exported today\n" + LINES, "or take the file as plain text with --raw"),
+        ("```json\n" + LINES + "```\n", "line 1: not valid JSON"),
         ('xt": "cut"}\n' + LINES, "line 1: not valid JSON"),
         ('{"ask": "Say this", "reply": "Said it"}\n' * 2, "choose from 'ask', 'reply' with --field"),
     ],
@@ -117,6 +119,15 @@ def test_count_takes_other_text_files_whole(run, tmp_path, name, data, noted):
     assert (result.json["tokens"], "--field" in result.err) == (len(data), noted)
 
 
+@pytest.mark.parametrize("command", ["count", "show"])
+def test_records_that_are_taken_whole_come_with_the_command(run, tmp_path, command):
+    saved(tmp_path, "a.csv", "id,text\n1,ab\n")
+    assert run(command, "-t", "bytes", "a.csv").err.endswith(
+        f"piecework {command} -t bytes a.csv --field text\n"
+    )
+    assert run(command, "-t", "bytes", "--raw", "a.csv").err == ""
+
+
 HEADLESS = '1,"Good value, really"\n2,Too small for me\n3,Five € well spent\n'
 
 
@@ -124,6 +135,14 @@ HEADLESS = '1,"Good value, really"\n2,Too small for me\n3,Five € well spent\n'
 @pytest.mark.parametrize("header", ["", "id,review\n", "No.,What did you think?\n"])
 def test_a_table_keeps_its_rows_with_or_without_a_header(texts, tmp_path, header, options):
     assert texts(saved(tmp_path, "a.csv", header + HEADLESS), *options) == TEXTS
+
+
+def test_a_label_is_not_taken_for_a_heading(run, texts, tmp_path):
+    saved(tmp_path, "a.csv", "Good value,text\nToo small,image\n")
+    assert "may be a header or a record" in run("encode", "-t", "bytes", "a.csv").error()
+    assert (
+        texts(saved(tmp_path, "a.csv", "text,Good value\nimage,So so\ntext,Too small\n"))[0] == "Good value"
+    )
 
 
 def test_a_sheet_with_no_header(texts, tmp_path):
@@ -153,7 +172,9 @@ def test_joined_tables_gain_no_row(texts, tmp_path, second):
     assert texts(saved(tmp_path, "a.csv", data)) == texts(stdin=data) == [*TEXTS, "text"]
 
 
-@pytest.mark.parametrize("data", ["text\nab\ntext\nc\n", "id,text\n1,ab\nkey,text\n2,c\n"])
+@pytest.mark.parametrize(
+    "data", ["text\nab\ntext\nc\n", "id,text\n1,ab\nkey,text\n2,c\n", "id,text\n1,ab\nid,body\n2,c\n"]
+)
 def test_a_later_row_that_may_be_a_header_is_an_error(run, texts, tmp_path, data):
     saved(tmp_path, "a.csv", data)
     assert "line 3: the row may be a record or the header" in run("encode", "-t", "bytes", "a.csv").error()

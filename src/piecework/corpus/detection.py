@@ -11,7 +11,7 @@ import re
 from dataclasses import replace
 
 from piecework.corpus import fields
-from piecework.corpus.model import Format, Input, Layout, ReadOptions, suffix_of
+from piecework.corpus.model import Format, Input, Layout, Note, ReadOptions, suffix_of
 from piecework.corpus.source import EncodingError, Source, encoding_of, open_source
 from piecework.errors import FormatError, InputError, PieceworkError, Remedy
 
@@ -21,8 +21,8 @@ _LINES_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines")
 _JSON_SUFFIXES = (".json", *_LINES_SUFFIXES)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _HINT_BYTES = 1 << 20
-# The first line may be the end of a record, as `tail -c` leaves it.
-_LIKE_JSON = re.compile(rb'\s*(\[\s*){0,2}\{\s*"|[^\n]*\}\r?\n\{"')
+# The first line may be a comment, a code fence, or the end of a record as `tail -c` leaves it.
+_LIKE_JSON = re.compile(rb'\s*(\[\s*){0,2}\{\s*"|((#|//|```)[^\n]*|[^\n]*\}\r?)\n\{"')
 _HEADER = rb'(?i)(?=[^\n]*[,;\t])("?[\w.]*"?[,;\t])*"?(%b)"?([,;\t]"?[\w.]*"?)*\r?\n'
 
 _UNPACK, _EXPORT = "unpack it, and name the folder", "export it as text, CSV or JSON Lines"
@@ -168,7 +168,7 @@ def _records_or_text(source: Source, text: bytes, is_json: bool) -> None:
     if source.layout.format == "jsonl":
         # One line alone may as well be a minified JSON file.
         declared = suffix_of(source.name) in _LINES_SUFFIXES
-        unread = declared and not columns and bool(text.strip())  # Reading it will say what is wrong.
+        unread = declared and not columns  # Reading it will say what is wrong, if anything.
         wanted = unread or ("text",) in found or (bool(found) and (count > 1 or declared))
     else:
         wanted = bool(found) and count > 1 and not prefer_whole
@@ -179,9 +179,8 @@ def _records_or_text(source: Source, text: bytes, is_json: bool) -> None:
     source.notes.clear()
     if count > 1:
         field = fields.dotted(found[0]) if len(found) == 1 else ""
-        source.note(
-            "looks like records, but is read as plain text",
-            Remedy("for one field's text, pass", "field", field or None),
+        source.notes.append(
+            Note(source.name, "looks like records, but is read as plain text", field or "NAME")
         )
 
 
@@ -197,6 +196,8 @@ def _examine(
         values = sampled(source, json_lines.records(source))
         if len(values) != 1 or json_values.rows_of(values[0], source.options.field) is None:
             return fields.columns_of(values), len(values)
+    if budget and source.bytes_previewed > budget:
+        return {}, 0
     source.preview_bytes = budget or source.preview_bytes
     if not is_json:
         columns = delimited.examine(source, whole_records)

@@ -69,11 +69,12 @@ class Skipped(NamedTuple):
 
 
 class Note(NamedTuple):
-    """Something that the user should know about an input, such as a guess."""
+    """Something that the user should know about an input, such as the field that was chosen."""
 
     name: str
     message: str
     field: str | None = None
+    """For records that were taken as plain text: the field that would read them."""
 
 
 @dataclass(frozen=True, slots=True)

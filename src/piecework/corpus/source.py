@@ -152,12 +152,12 @@ class Source:
         self._told.update(notes)
         return bad, notes
 
-    def reject(self, number: int, cause: str, remedy: Remedy | str = "fix it") -> None:
+    def reject(self, number: int, cause: str, remedy: Remedy | str = "fix it", *others: Remedy) -> None:
         """A bad record that reading can go on after."""
         if self.rehearsing:
             return
         if not self.options.skip_bad:
-            self.fail(number, Advice(cause, remedy, Remedy("pass", "skip_bad", True)))
+            self.fail(number, Advice(cause, remedy, *others, Remedy("pass", "skip_bad", True)))
         self.bad.append(self._place(number, cause))
 
     def undecodable(self, number: int, error: UnicodeDecodeError, offset: int, *, fatal: bool = False) -> str:

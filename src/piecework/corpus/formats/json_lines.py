@@ -35,6 +35,8 @@ def fits(source: Source, head: bytes, *, declared: bool) -> bool:
     del found[_LINES_JUDGED:]
     if found and found[0].endswith((b"{", b"[")):
         return False
+    if len(found) == 1 and len(found[0]) > limits.BLOCK_BYTES and not declared:
+        return False  # A minified file, which may be too long to parse just to see what it holds.
     objects = [line for line in found if line.startswith(b"{")]
     return declared or (
         2 * len(objects) >= len(found) + (len(objects) < 2) and any(o[-1:] == b"}" for o in objects)
@@ -68,7 +70,8 @@ def _parsed(source: Source, group: Lines) -> Iterator[Record]:
                     continue
                 value = json.loads(text)
             except ValueError as error:
-                source.reject(number, _cause(source, number, offset, error))
+                whole = [limits.TAKE_WHOLE] if source.layout.field and not source.options.field else []
+                source.reject(number, _cause(source, number, offset, error), "fix it", *whole)
                 continue
         yield Record(number, value)
 

@@ -75,10 +75,12 @@ def _is_header(first: list[str], below: Sequence[list[str]]) -> bool | None:
     recurring = [i for i in cells if cells[i] in values[i]]
     if any(fields.has_letters(cells[i]) and cells[i].lower() not in _MISSING for i in numeric):
         return True
-    if any(fields.fold(cells[i]) in fields.USUAL_NAMES and i not in recurring for i in cells):
+    sentence = any(fields.is_prose([cells[i]]) for i in prose)
+    usual = [i for i in cells if fields.fold(cells[i]) in fields.USUAL_NAMES and i not in recurring]
+    if any(i in prose or not sentence for i in usual):
         return True
     if numeric or recurring:
-        return False if any(fields.is_prose([cells[i]]) for i in prose) else None
+        return False if sentence else None
     # One capitalised word above sentences may be "Review" or "Thanks".
     names = all(_NAME.fullmatch(cell) and not fields.is_prose([cell]) for cell in cells.values())
     return True if names and (prose or not below) and (len(cells) > 1 or "".join(first).islower()) else None
@@ -109,8 +111,7 @@ def records(source: Source, header: Sequence[str], rows: Iterable[Row], *, heade
                 header = [names.get(fields.fold(cell), "") for cell in cells]
                 source.note("the header comes again, as in files that were joined; it is no record")
                 continue
-            in_place = {name for name, cell in zip(header, cells, strict=False) if name == cell}
-            shares = len(names.keys() & folded) > 1 or not in_place.isdisjoint(source.layout.field or ())
+            shares = len(names.keys() & folded) > 1 or any(map(str.__eq__, header, cells))
             if same or (shares and all(map(_NAME.fullmatch, folded))):
                 remedy = "if files were joined, name them apart; if it is a record, rename the column"
                 source.reject(number, "the row may be a record or the header of another table", remedy)
