@@ -6,9 +6,7 @@ from pathlib import Path
 import pytest
 
 from piecework.course.ask import ask
-from piecework.course.ask_passages import lesson_passages, term_passage
-from piecework.course.ask_search import CITATIONS
-from piecework.course.ask_words import SUBJECTS, stems
+from piecework.course.ask_search import CITATIONS, SUBJECTS, lesson_passages, stems, term_passage
 from piecework.course.library import shipped
 from piecework.errors import InputError
 

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from piecework.cli.options import Callback
-from piecework.cli.output import Output
-from piecework.errors import InputError
+from piecework.cli.output import Output, as_flag
+from piecework.errors import InputError, worded
 
 
 def endpoint(command: Callback) -> Callback:
@@ -38,7 +38,7 @@ def endpoint(command: Callback) -> Callback:
         try:
             named = Endpoint(llm_url, llm_model, TIMEOUT_SECONDS if llm_timeout is None else llm_timeout)
         except InputError as error:
-            raise click.UsageError(str(error)) from error
+            raise click.UsageError(worded(error.message, as_flag)) from error
         return command(out, endpoint=named, **given)
 
     return run

@@ -1,14 +1,39 @@
-"""Ask: answer a question from the lessons and the glossary."""
+"""Ask: answer a question with passages of the course, from which a language model may write sentences."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from piecework.course.ask_endpoint import Endpoint, EndpointError
-from piecework.course.ask_passages import Passage
-from piecework.course.ask_search import course_index
-from piecework.course.ask_writing import Sentence, write
-from piecework.errors import InputError
+from piecework.course.ask_search import Passage, course_index
+from piecework.errors import InputError, about
+
+_INSTRUCTIONS = """\
+You answer a newcomer's question about tokenizers, using numbered passages from a course.
+Write at most six plain sentences in the language of the question, with no Markdown.
+End every sentence that a passage supports with that passage's number, as in [1] or [1][2].
+End every other sentence with [beyond]. If the passages do not answer the question, say so.
+Never make up a split, a count or an ID."""
+_MARK = r"\[(?:beyond|\d{1,3}(?:, ?\d{1,3})*)\]"
+# A model may put the marks on either side of the full stop.
+_END = rf"[.!?][\"”')]?(?: ?{_MARK})*+\.?(?!\S)(?! (?-i:[a-z]))|[。！？](?: ?{_MARK})*|$"
+_SENTENCE = re.compile(rf"(?>`[^`\n]*`|[^\n])+?(?:{_END})", re.MULTILINE | re.IGNORECASE)
+_CODE_OR_MARK = re.compile(rf"`[^`]*`| ?({_MARK})", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    cites: tuple[int, ...]
+    """Positions among the citations, from 1."""
+    beyond_course: bool
+    """The model said so, or cited no passage that it was given."""
+
+    def __str__(self) -> str:
+        marks = [*self.cites, *["beyond the course"] * self.beyond_course]
+        return f"{self.text} " + "".join(f"[{mark}]" for mark in marks)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +59,32 @@ def ask(question: str, endpoint: Endpoint | None = None) -> Answer:
         )
         return Answer(question, [], note=note)
     try:
-        return Answer(question, passages, write(question, passages, endpoint) if endpoint else [])
+        return Answer(question, passages, _write(question, passages, endpoint) if endpoint else [])
     except EndpointError as error:
-        return Answer(question, passages, note=f"Only the passages are shown, because {error}.")
+        return Answer(question, passages, note=about("Only the passages are shown", error.message))
+
+
+def _write(question: str, passages: Sequence[Passage], endpoint: Endpoint) -> list[Sentence]:
+    numbered = (f"[{number}] {passage.place}\n{passage.text}" for number, passage in enumerate(passages, 1))
+    reply = endpoint.complete(_INSTRUCTIONS, "\n\n".join([*numbered, f"Question: {question}"]))
+    reply = reply.rpartition("</think>")[2].encode(errors="replace").decode()
+    sentences = (_sentence(text, len(passages)) for text in _SENTENCE.findall(reply))
+    if written := [sentence for sentence in sentences if sentence.text]:
+        return written
+    raise EndpointError("the model wrote nothing; ask again")
+
+
+def _sentence(text: str, passages: int) -> Sentence:
+    cites: set[int] = set()
+    admitted = False
+
+    def take(found: re.Match[str]) -> str:
+        nonlocal admitted
+        numbers = {int(number) for number in re.findall(r"\d+", found[1] or "")}
+        if not found[1] or not all(1 <= number <= passages for number in numbers):
+            return found[0]  # code, or a list of IDs
+        cites.update(numbers)
+        admitted |= not numbers
+        return ""
+
+    return Sentence(_CODE_OR_MARK.sub(take, text).strip(), tuple(sorted(cites)), admitted or not cites)

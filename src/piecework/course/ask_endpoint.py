@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from piecework.catalog.transfer import cause_of
-from piecework.errors import InputError, PieceworkError
+from piecework.errors import InputError, PieceworkError, Remedy
 
 KEY_VARIABLE = "PIECEWORK_LLM_KEY"
 TIMEOUT_SECONDS = 30
@@ -23,12 +23,13 @@ CALLS_AT_ONCE = 8
 """So that a slow endpoint cannot hold all of a shared lab's threads."""
 _ROUTE = "/chat/completions"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_CHECK_URL, _CHECK_MODEL = Remedy("check", "llm_url"), Remedy("check", "llm_model")
 _REMEDIES = {
-    400: "check --llm-model",
-    401: f"check the key in {KEY_VARIABLE}",
-    403: f"check the key in {KEY_VARIABLE}",
-    404: "check --llm-url and --llm-model",
-    429: "wait, or check the account's quota",
+    **dict.fromkeys(range(300, 400), (Remedy("give the final address as", "llm_url"),)),
+    400: (_CHECK_MODEL,),
+    **dict.fromkeys((401, 403), (Remedy(f"check the key in {KEY_VARIABLE}"),)),
+    404: (_CHECK_URL, _CHECK_MODEL),
+    429: (Remedy("wait, or check the account's quota"),),
 }
 
 
@@ -60,14 +61,18 @@ class Endpoint:
         except ValueError:
             is_web = False
         if is_web and parts.username is not None:
-            raise InputError(f"--llm-url cannot hold a name or password; put the key in {KEY_VARIABLE}")
+            raise InputError(
+                "the endpoint's address cannot hold a name or password", f"put the key in {KEY_VARIABLE}"
+            )
         if not is_web or not re.fullmatch("[!-~]+", self.url):
             raise InputError(
-                f"--llm-url {self.url!r:.100} is not a web address; give one such as http://localhost:8080/v1"
+                f"{self.url!r:.100} is not a web address",
+                Remedy("give one, as in", "llm_url", "http://localhost:8080/v1"),
             )
         if not 0 < self.timeout <= 3600:
             raise InputError(
-                f"--llm-timeout {self.timeout:g} is out of range; give up to 3600 seconds, over 0"
+                f"a time-out of {self.timeout:g} is out of range",
+                Remedy("give up to 3600 seconds, over 0, as", "llm_timeout"),
             )
 
     def complete(self, instructions: str, message: str) -> str:
@@ -80,15 +85,16 @@ class Endpoint:
             return _content(self._post(json.dumps(body).encode()))
         except urllib.error.HTTPError as error:
             error.close()
-            moved = "redirects are not followed, so give --llm-url the final address"
-            remedy = moved if error.code < 400 else _REMEDIES.get(error.code, "try again later")
-            raise EndpointError(f"the endpoint answered HTTP {error.code}; {remedy}") from error
+            problem = f"the endpoint answered HTTP {error.code}" + ", and redirects are not followed" * (
+                error.code < 400
+            )
+            raise EndpointError(problem, *_REMEDIES.get(error.code, ["try again later"])) from error
         except http.client.HTTPException as error:
-            raise EndpointError("the endpoint did not give a whole HTTP reply; check --llm-url") from error
+            raise EndpointError("the endpoint did not give a whole HTTP reply", _CHECK_URL) from error
         except (OSError, ValueError) as error:
             if isinstance(getattr(error, "reason", error), TimeoutError):
-                late = f"the endpoint did not answer within {self.timeout:g} s; raise --llm-timeout"
-                raise EndpointError(late) from error
+                late = f"the endpoint did not answer within {self.timeout:g} s"
+                raise EndpointError(late, Remedy("raise", "llm_timeout")) from error
             raise EndpointError(f"the endpoint could not be reached ({cause_of(error)})") from error
         finally:
             self._calls.release()
@@ -106,9 +112,7 @@ class Endpoint:
                 if time.monotonic() > deadline:
                     raise TimeoutError
                 if len(reply) > REPLY_BYTES:
-                    raise EndpointError(
-                        f"the endpoint's reply is over {REPLY_BYTES:,} bytes; check --llm-url"
-                    )
+                    raise EndpointError(f"the endpoint's reply is over {REPLY_BYTES:,} bytes", _CHECK_URL)
         return bytes(reply)
 
 
@@ -125,7 +129,7 @@ def _content(reply: bytes) -> str:
         choice = json.loads(reply)["choices"][0]
         content = choice["message"]["content"]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
-        raise EndpointError("the endpoint's reply is not a chat completion; check --llm-url") from error
+        raise EndpointError("the endpoint's reply is not a chat completion", _CHECK_URL) from error
     if choice.get("finish_reason") in ("length", "content_filter"):
         raise EndpointError("the endpoint cut the answer short; ask again")
     return content if isinstance(content, str) else ""

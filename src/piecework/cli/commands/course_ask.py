@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from piecework.cli import llm_options, options
-from piecework.cli.output import Output
+from piecework.cli.output import Output, as_flag
+from piecework.errors import worded
 from piecework.extras import requires_extra
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def command(out: Output, words: tuple[str, ...], endpoint: Endpoint | None, as_j
         from piecework.course.ask import ask
     answer = ask(" ".join(words), endpoint)
     if as_json:
-        out.json(asdict(answer))
+        out.json(asdict(answer) | {"note": answer.note and worded(answer.note, as_flag)})
         return
     if not answer.citations:
         out.lines(wrapped(out.screen, answer.note or ""))

@@ -7,7 +7,7 @@
                 ...
 
 Parts can be pickled and read in any process. `read_text` and `read_values` read a log that is in memory.
-`shapes` tells the records apart, and each shape has a module.
+`reading` takes records out of files, `shapes` turns one into a conversation, and `messages` reads its turns.
 """
 
 from piecework.corpus.logs.model import Conversation, LogBatch, Message, Passage, Tool, Usage

@@ -5,18 +5,30 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-from piecework.corpus import charsets, limits, reader
+import msgspec
+
+from piecework.corpus import charsets, fields, limits, reader
 from piecework.corpus.detection import detect
-from piecework.corpus.formats.shared import texts_of
-from piecework.corpus.logs import documents, records, shapes
+from piecework.corpus.formats import json_lines
+from piecework.corpus.formats.shared import lines, texts_of
+from piecework.corpus.logs import shapes
 from piecework.corpus.logs.model import Conversation, LogBatch
-from piecework.corpus.logs.values import BadCount, Failed, Malformed
+from piecework.corpus.logs.values import BadCount, Failed, Malformed, checked_size, unpacked
 from piecework.corpus.model import Input, Part, ReadOptions, Record
 from piecework.corpus.planning import PART_BYTES, plan
 from piecework.corpus.source import Source, open_source
 
+Numbered = tuple[int, Any]
+"""A `Record`, or a plain pair, which is quicker to make."""
+
+_GROUP_LINES = 32
+_GROUP_RECORDS = 256
+_TOTALS = ("total", "totals", "grand total", "sum")
+_MESSAGES = 100_000
+_LISTS = ("input", "output", "prompt", "completion", "system", "content")
 _DEFAULTS = ReadOptions()
 
 
@@ -55,7 +67,7 @@ def read_values(
     source = _in_memory(name, b"", options)
     source.unit = "record"
     numbered = (Record(number, value) for number, value in enumerate(values, 1))
-    groups = records.checked(source, numbered)
+    groups = _checked(source, numbered)
     if options.field is None:
         for found, failed in _conversations(source, groups, 0):
             yield _batch(source, found, 0, failed)
@@ -65,7 +77,7 @@ def read_values(
         texts = (
             (text, number) for number, value in group for text in texts_of(source, Record(number, value))
         )
-        yield _batch(source, [documents.document(text, name, number) for text, number in texts], 0, 0)
+        yield _batch(source, [shapes.document(text, name, number) for text, number in texts], 0, 0)
 
 
 def _in_memory(name: str, data: bytes, options: ReadOptions) -> Source:
@@ -78,7 +90,7 @@ def _settle(source: Source) -> None:
         return
     detect(source, whole_records=True, or_text=True)
     if source.layout.format == "jsonl":
-        source.layout = replace(source.layout, divisible=not records.start_with_message(source))
+        source.layout = replace(source.layout, divisible=not _starts_with_message(source))
     source.layout = replace(source.layout, whole_records=source.layout.format != "text")
 
 
@@ -95,7 +107,7 @@ def _batches(source: Source, part: Part) -> Iterator[LogBatch]:
         yield from _documents(source, part)
         return
     consumed = 0
-    for found, failed in _conversations(source, records.of(source, part), part.lines_before):
+    for found, failed in _conversations(source, _records_of(source, part), part.lines_before):
         position = source.bytes_read if part.size is None else min(source.bytes_read, part.size)
         yield _batch(source, found, position - consumed, failed)
         consumed = position
@@ -109,22 +121,22 @@ def _documents(source: Source, part: Part) -> Iterator[LogBatch]:
         found = []
         if batch.numbers is not None:
             found = [
-                documents.document(text, source.name, part.lines_before + number)
+                shapes.document(text, source.name, part.lines_before + number)
                 for number, text in zip(batch.numbers, batch.documents, strict=True)
             ]
         else:
             blocks += batch.documents
             if not batch.continues or sum(map(len, blocks)) > limits.DOCUMENT_CHARACTERS:
                 text = reader.joined(part.name, blocks).text
-                found, blocks = [documents.document(text, source.name)] if text else [], []
+                found, blocks = [shapes.document(text, source.name)] if text else [], []
         yield LogBatch(found, batch.consumed, batch.bad, batch.notes)
 
 
 def _conversations(
-    source: Source, groups: Iterable[list[records.Numbered]], lines_before: int
+    source: Source, groups: Iterable[list[Numbered]], lines_before: int
 ) -> Iterator[tuple[list[Conversation], int]]:
     """Each group's conversations, and how many of its requests failed."""
-    for group in records.gathered(source, groups):
+    for group in _gathered(source, groups):
         found, failed = [], 0
         for number, value in group:
             try:
@@ -145,3 +157,123 @@ def _conversations(
 def _batch(source: Source, found: list[Conversation], consumed: int, failed: int) -> LogBatch:
     bad, notes = source.news()
     return LogBatch(found, consumed, bad, notes, failed)
+
+
+def _records_of(source: Source, part: Part) -> Iterator[list[Numbered]]:
+    format = source.layout.format
+    if format == "jsonl":
+        return _json_lines(source)
+    records = reader.records_of(source, part)
+    if format == "parquet":
+        records = (Record(number, _parquet_row(row)) for number, row in records)
+    elif format != "json":
+        records = _table_rows(source, records)
+    return _checked(source, records)
+
+
+def _checked(source: Source, records: Iterable[Record]) -> Iterator[list[Numbered]]:
+    """Groups of the records whose text is sound. The last group may be empty."""
+    group: list[Numbered] = []
+    size = 0
+    for record in records:
+        try:
+            size += checked_size(record.value)
+            group.append(record)
+        except Malformed as error:
+            source.reject(record.number, str(error))
+        if size >= limits.BLOCK_BYTES or len(group) + len(source.bad) >= _GROUP_RECORDS:
+            yield group
+            group, size = [], 0
+    yield group
+
+
+def _starts_with_message(source: Source) -> bool:
+    source.rehearsing = True
+    try:
+        return shapes.is_message(next((record.value for record in json_lines.records(source)), None))
+    finally:
+        source.rehearsing = False
+
+
+def _gathered(source: Source, groups: Iterable[list[Numbered]]) -> Iterator[list[Numbered]]:
+    """Join each run of single messages into one record, and take apart the `requests` of a whole batch."""
+    run: list[Any] = []
+    start = 0
+    for group in groups:
+        whole: list[Numbered] = []
+        for number, value in group:
+            is_message = shapes.is_message(value)
+            if run and not (is_message and _thread_of(value) == _thread_of(run[-1])):
+                whole.append((start, run))
+                run = []
+            if is_message:
+                start = start if run else number
+                run.append(value)
+                if len(run) > _MESSAGES:
+                    source.refuse(
+                        start, f"a conversation is over the limit of {_MESSAGES:,} messages; divide it"
+                    )
+            elif isinstance(value, dict) and isinstance(held := value.get("requests"), list) and held:
+                whole += [(number, request) for request in held]
+            else:
+                whole.append((number, value))
+        yield whole
+    yield [(start, run)] if run else []
+
+
+def _thread_of(message: dict[str, Any]) -> list[Any]:
+    return [message.get(key) for key in ("conversation_id", "thread_id", "session_id", "chat_id")]
+
+
+def _json_lines(source: Source) -> Iterator[list[Numbered]]:
+    """Groups are small, so that a record is still in the processor's cache when it is taken apart."""
+    decode = msgspec.json.Decoder().decode
+    for first, found in lines(source):
+        for start in range(0, len(found), _GROUP_LINES):
+            group: list[Numbered] = []
+            for number, line in enumerate(found[start : start + _GROUP_LINES], first + start):
+                try:
+                    group.append((number, decode(line)))
+                except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+                    yield group  # So that an earlier fault is the one reported.
+                    group = list(
+                        chain.from_iterable(_checked(source, json_lines.parsed(source, number, line)))
+                    )
+            yield group
+
+
+def _table_rows(source: Source, rows: Iterable[Record]) -> Iterator[Record]:
+    for number, row in rows:
+        label, *rest = [cell.strip() for cell in row.values() if cell.strip()] or [""]
+        if label.lower().rstrip(":") in _TOTALS and rest and not any(map(str.isalpha, "".join(rest))):
+            source.reject(number, "the row holds totals, not a request", "delete it")
+        else:
+            yield Record(number, _table_row(row))
+
+
+def _table_row(row: dict[str, str]) -> dict[str, Any]:
+    """An empty cell is absent, and a heading such as `usage.prompt_tokens` leads into an object."""
+    record: dict[str, Any] = {}
+    for heading, cell in row.items():
+        if cell:
+            *path, key = fields.fold(heading).replace(" ", "_").split(".")
+            holder = record
+            for step in path:
+                inner = holder.setdefault(step, {})
+                holder = inner if isinstance(inner, dict) else {}
+            holder[key] = _listed(cell) if key in _LISTS else cell
+    return record
+
+
+def _listed(cell: str) -> Any:
+    """A cell that may be text, or a list of messages or blocks."""
+    items = unpacked(cell)
+    is_list = isinstance(items, list) and items and all(isinstance(item, dict) for item in items)
+    return items if is_list and all("role" in item or "type" in item for item in items) else cell
+
+
+def _parquet_row(value: Any) -> Any:
+    """Without the nulls that stand for keys which only other rows have."""
+    if isinstance(value, dict):
+        return {key: _parquet_row(item) for key, item in value.items() if item is not None}
+    return [_parquet_row(item) for item in value] if isinstance(value, list) else value
