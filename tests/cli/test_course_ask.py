@@ -41,3 +41,12 @@ def test_misused_options(run, command):
     assert "not a web address" in run(*command, "--llm-url", "small").error(2)
     with running_llm() as llm:
         assert "out of range" in run(*command, "--llm-url", llm.url, "--llm-timeout", "nan").error(2)
+
+
+def test_remedies_name_the_flags(run):
+    assert "as in --llm-url http://" in run("course", "ask", "merge", "--llm-url", "small").error(2)
+    with running_llm() as llm:
+        llm.status = 404
+        asked = ("course", "ask", "What is a merge?", "--llm-url", llm.url)
+        for said in (run(*asked).err, run(*asked, "--json").json["note"]):
+            assert "HTTP 404; check --llm-url, or check --llm-model" in said

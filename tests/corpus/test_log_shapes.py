@@ -206,12 +206,21 @@ def test_failed_results_are_counted():
 )
 def test_a_bad_record_names_its_line(record, cause):
     log = "\n".join(map(json.dumps, [CHAT, record, CHAT]))
-    with pytest.raises(FormatError, match=f"line 2: .*{cause}.*--skip-bad") as caught:
+    with pytest.raises(FormatError, match=f"line 2: .*{cause}.*skip_bad=True") as caught:
         list(read_text(log, name="a.jsonl"))
     assert ("ShareGPT" in str(caught.value)) == (cause not in ("half of a character", "not a whole number"))
     batches = list(read_text(log, ReadOptions(skip_bad=True), name="a.jsonl"))
     assert [found.line for batch in batches for found in batch.conversations] == [1, 3]
     assert [bad.number for batch in batches for bad in batch.bad] == [2]
+
+
+def test_bad_records_are_reported_in_order():
+    log = "\n".join([json.dumps(CHAT), '{"colour": "red"}', "{cut", json.dumps(CHAT)])
+    with pytest.raises(FormatError, match="line 2: the record has no known shape") as caught:
+        list(read_text(log, name="a.jsonl"))
+    assert [remedy.option for remedy in caught.value.message.remedies] == ["", "field", "skip_bad"]
+    batches = read_text(log, ReadOptions(skip_bad=True), name="a.jsonl")
+    assert [bad.number for batch in batches for bad in batch.bad] == [2, 3]
 
 
 def test_a_value_of_the_wrong_type_is_read_or_refused():

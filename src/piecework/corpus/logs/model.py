@@ -87,7 +87,7 @@ class Conversation:
 @dataclass(frozen=True, slots=True)
 class LogBatch:
     conversations: list[Conversation]
-    """A few dozen or hundred of them. It may be empty."""
+    """Usually a few dozen. It may be empty."""
     consumed: int = 0
     """Input bytes read since the batch before. A part's batches add up to its size."""
     bad: tuple[BadRecord, ...] = ()

@@ -5,31 +5,31 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
-import msgspec
-
-from piecework.corpus import charsets, fields, limits, reader
+from piecework.corpus import fields, limits, reader
 from piecework.corpus.detection import detect
 from piecework.corpus.formats import json_lines
-from piecework.corpus.formats.shared import lines, texts_of
+from piecework.corpus.formats.shared import texts_of
 from piecework.corpus.logs import shapes
 from piecework.corpus.logs.model import Conversation, LogBatch
 from piecework.corpus.logs.values import BadCount, Failed, Malformed, checked_size, unpacked
 from piecework.corpus.model import Input, Part, ReadOptions, Record
 from piecework.corpus.planning import PART_BYTES, plan
 from piecework.corpus.source import Source, open_source
+from piecework.errors import Advice, FormatError, Remedy
 
-Numbered = tuple[int, Any]
-"""A `Record`, or a plain pair, which is quicker to make."""
-
-_GROUP_LINES = 32
-_GROUP_RECORDS = 256
+_GROUP_RECORDS = 32
+"""Few, so that a record is still in the processor's cache when it is taken apart."""
 _TOTALS = ("total", "totals", "grand total", "sum")
 _MESSAGES = 100_000
 _LISTS = ("input", "output", "prompt", "completion", "system", "content")
 _DEFAULTS = ReadOptions()
+_FOR_NO_SHAPE = (
+    f"write it as {shapes.ACCEPTED}",
+    Remedy("name the key of a document's text with", "field"),
+    Remedy("pass", "skip_bad", True),
+)
 
 
 def plan_log(
@@ -98,7 +98,6 @@ def _lines_in(part: Part, newline: bytes) -> int:
     import numpy as np
 
     with open_source(part.input, part.options, part.span) as source:
-        source.encoding = charsets.UTF8  # The bytes as they are.
         return sum(int(np.count_nonzero(np.frombuffer(b, np.uint8) == newline[0])) for b in source.blocks())
 
 
@@ -133,7 +132,7 @@ def _documents(source: Source, part: Part) -> Iterator[LogBatch]:
 
 
 def _conversations(
-    source: Source, groups: Iterable[list[Numbered]], lines_before: int
+    source: Source, groups: Iterable[list[Record]], lines_before: int
 ) -> Iterator[tuple[list[Conversation], int]]:
     """Each group's conversations, and how many of its requests failed."""
     for group in _gathered(source, groups):
@@ -147,7 +146,9 @@ def _conversations(
             except BadCount as error:
                 source.reject(number, str(error), "write it in plain digits")
             except Malformed as error:
-                source.reject(number, str(error), f"write it as {shapes.ACCEPTED}")
+                if not source.options.skip_bad:
+                    source.fail(number, Advice(str(error), *_FOR_NO_SHAPE))
+                source.reject(number, str(error))
             else:
                 conversation.name, conversation.line = source.name, lines_before + number
                 found.append(conversation)
@@ -156,34 +157,36 @@ def _conversations(
 
 def _batch(source: Source, found: list[Conversation], consumed: int, failed: int) -> LogBatch:
     bad, notes = source.news()
-    return LogBatch(found, consumed, bad, notes, failed)
+    return LogBatch(found, consumed, tuple(sorted(bad)), notes, failed)
 
 
-def _records_of(source: Source, part: Part) -> Iterator[list[Numbered]]:
+def _records_of(source: Source, part: Part) -> Iterator[list[Record]]:
     format = source.layout.format
-    if format == "jsonl":
-        return _json_lines(source)
     records = reader.records_of(source, part)
-    if format == "parquet":
-        records = (Record(number, _parquet_row(row)) for number, row in records)
-    elif format != "json":
+    if format in ("csv", "xlsx"):
         records = _table_rows(source, records)
+    elif format not in ("json", "jsonl"):
+        records = (Record(number, _without_nulls(row)) for number, row in records)
     return _checked(source, records)
 
 
-def _checked(source: Source, records: Iterable[Record]) -> Iterator[list[Numbered]]:
+def _checked(source: Source, records: Iterable[Record]) -> Iterator[list[Record]]:
     """Groups of the records whose text is sound. The last group may be empty."""
-    group: list[Numbered] = []
+    group: list[Record] = []
     size = 0
-    for record in records:
-        try:
-            size += checked_size(record.value)
-            group.append(record)
-        except Malformed as error:
-            source.reject(record.number, str(error))
-        if size >= limits.BLOCK_BYTES or len(group) + len(source.bad) >= _GROUP_RECORDS:
-            yield group
-            group, size = [], 0
+    try:
+        for record in records:
+            try:
+                size += checked_size(record.value)
+                group.append(record)
+            except Malformed as error:
+                source.reject(record.number, str(error))
+            if size >= limits.BLOCK_BYTES or len(group) + len(source.bad) >= _GROUP_RECORDS:
+                yield group
+                group, size = [], 0
+    except FormatError:
+        yield group  # So that an earlier fault is the one reported.
+        raise
     yield group
 
 
@@ -195,16 +198,16 @@ def _starts_with_message(source: Source) -> bool:
         source.rehearsing = False
 
 
-def _gathered(source: Source, groups: Iterable[list[Numbered]]) -> Iterator[list[Numbered]]:
+def _gathered(source: Source, groups: Iterable[list[Record]]) -> Iterator[list[Record]]:
     """Join each run of single messages into one record, and take apart the `requests` of a whole batch."""
     run: list[Any] = []
     start = 0
     for group in groups:
-        whole: list[Numbered] = []
+        whole: list[Record] = []
         for number, value in group:
             is_message = shapes.is_message(value)
             if run and not (is_message and _thread_of(value) == _thread_of(run[-1])):
-                whole.append((start, run))
+                whole.append(Record(start, run))
                 run = []
             if is_message:
                 start = start if run else number
@@ -214,32 +217,15 @@ def _gathered(source: Source, groups: Iterable[list[Numbered]]) -> Iterator[list
                         start, f"a conversation is over the limit of {_MESSAGES:,} messages; divide it"
                     )
             elif isinstance(value, dict) and isinstance(held := value.get("requests"), list) and held:
-                whole += [(number, request) for request in held]
+                whole += [Record(number, request) for request in held]
             else:
-                whole.append((number, value))
+                whole.append(Record(number, value))
         yield whole
-    yield [(start, run)] if run else []
+    yield [Record(start, run)] if run else []
 
 
 def _thread_of(message: dict[str, Any]) -> list[Any]:
     return [message.get(key) for key in ("conversation_id", "thread_id", "session_id", "chat_id")]
-
-
-def _json_lines(source: Source) -> Iterator[list[Numbered]]:
-    """Groups are small, so that a record is still in the processor's cache when it is taken apart."""
-    decode = msgspec.json.Decoder().decode
-    for first, found in lines(source):
-        for start in range(0, len(found), _GROUP_LINES):
-            group: list[Numbered] = []
-            for number, line in enumerate(found[start : start + _GROUP_LINES], first + start):
-                try:
-                    group.append((number, decode(line)))
-                except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
-                    yield group  # So that an earlier fault is the one reported.
-                    group = list(
-                        chain.from_iterable(_checked(source, json_lines.parsed(source, number, line)))
-                    )
-            yield group
 
 
 def _table_rows(source: Source, rows: Iterable[Record]) -> Iterator[Record]:
@@ -272,8 +258,8 @@ def _listed(cell: str) -> Any:
     return items if is_list and all("role" in item or "type" in item for item in items) else cell
 
 
-def _parquet_row(value: Any) -> Any:
-    """Without the nulls that stand for keys which only other rows have."""
+def _without_nulls(value: Any) -> Any:
+    """In a columnar file, they stand for keys that only other rows have."""
     if isinstance(value, dict):
-        return {key: _parquet_row(item) for key, item in value.items() if item is not None}
-    return [_parquet_row(item) for item in value] if isinstance(value, list) else value
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

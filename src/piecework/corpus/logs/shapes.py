@@ -22,7 +22,7 @@ from piecework.corpus.logs.values import Failed, Malformed, Object, count, first
 ACCEPTED = (
     "OpenAI chat or Anthropic (messages), OpenAI Responses (input), a batch line (body, params or result), "
     "ShareGPT (conversations), prompt and completion, any of them as request and response, "
-    "a list of messages, or a document (text, or the key that --field names)"
+    "a list of messages, or a document (text)"
 )
 _TURNS = ("messages", "conversations", "conversation")
 _FAILURES = ("errored", "canceled", "expired")
