@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
 
-from piecework.errors import FileAccessError
+from piecework.errors import FileAccessError, InputError
 
 StrPath = str | os.PathLike[str]
 
@@ -26,9 +26,21 @@ def cache_folder() -> str:
     return platformdirs.user_cache_dir("piecework", appauthor=False)
 
 
+def require_local(path: StrPath) -> str:
+    """`path`, unless it is a URL. One slash is enough for that, since `pathlib` drops the other."""
+    text = os.fspath(path)
+    scheme, found, _ = text.partition(":/")
+    if found and len(scheme) > 1 and scheme[0].isalpha() and all(c.isalnum() or c in "+-.:" for c in scheme):
+        raise InputError(
+            f"{text} is a URL, but Piecework reads and writes only local files; use a local path, and copy "
+            "from or to there"
+        )
+    return text
+
+
 def absolute(path: StrPath) -> str:
     """As `os.path.abspath`, but `..` after a link leads where the system takes it."""
-    before, up, rest = f"{os.sep}{os.fspath(path)}{os.sep}".rpartition(f"{os.sep}{os.pardir}{os.sep}")
+    before, up, rest = f"{os.sep}{require_local(path)}{os.sep}".rpartition(f"{os.sep}{os.pardir}{os.sep}")
     if not up:
         return os.path.abspath(path)
     return os.path.normpath(os.path.join(os.path.realpath((before + up)[1:]), rest.lstrip(os.sep)))
@@ -41,7 +53,7 @@ def as_utf8(text: str) -> str:
 
 def read_bytes(path: StrPath) -> bytes:
     try:
-        with open(path, "rb") as file:
+        with open(require_local(path), "rb") as file:
             return file.read()
     except OSError as error:
         raise FileAccessError(
@@ -55,7 +67,7 @@ def replacing(path: StrPath, *, durable: bool = True) -> Iterator[BufferedWriter
 
     Unless it is `durable`, nothing waits for the disk, and a power cut may leave it damaged.
     """
-    folder, name = os.path.split(os.path.abspath(path))
+    folder, name = os.path.split(os.path.abspath(require_local(path)))
     partial = _beside(folder, name)
     try:
         os.makedirs(folder, exist_ok=True)
@@ -86,6 +98,7 @@ def write_files(folder: str, files: Mapping[str, bytes]) -> None:
     """
     import shutil
 
+    require_local(os.path.join(folder, next(iter(files), "")))
     home = os.path.realpath(folder)
     missing: list[str] = []  # the folders to make, outermost first
     while not os.path.lexists(home) and home != os.path.dirname(home):

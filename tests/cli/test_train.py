@@ -104,7 +104,7 @@ def test_history_and_a_size_out_of_reach(run):
     ],
 )
 def test_refusals_come_before_reading(run, monkeypatch, arguments, status, message):
-    monkeypatch.setattr("piecework.corpus.read", lambda *_: pytest.fail("the corpus was read"))
+    monkeypatch.setattr("piecework.corpus.reader.read", lambda *_: pytest.fail("the corpus was read"))
     Path("old.json").write_text("{}")
     assert message in run(*START, *arguments.split()).error(status)
     assert sorted(os.listdir()) == ["a.txt", "old.json"]
@@ -114,7 +114,7 @@ def test_refusals_come_before_reading(run, monkeypatch, arguments, status, messa
 def test_a_path_that_looks_like_a_keyword_keeps_its_name(run):
     Path("split=train.jsonl").write_text('{"text": "hello"}\n{"text": \n')
     assert "split=train.jsonl" in run("train", "split=train.jsonl", "-o", "t.json").error()
-    assert "skipped: 1" in run("train", "split=train.jsonl", "-o", "t.json", "--skip-bad").err
+    assert "skipped 1 bad record" in run("train", "split=train.jsonl", "-o", "t.json", "--skip-bad").err
 
 
 def test_an_empty_corpus(run):

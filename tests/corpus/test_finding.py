@@ -25,9 +25,10 @@ def test_a_folder_accounts_for_everything_in_order(tmp_path):
     (tmp_path / "same").symlink_to("z")
     os.mkfifo(tmp_path / "pipe")
     assert found(".") == (
-        [".hidden", "b/c.txt", "same", "z"],
+        ["b/c.txt", "same", "z"],
         {
-            ".git": "version control",
+            ".git": "hidden",
+            ".hidden": "hidden",
             "a.bin": "binary",
             "dead": "broken link",
             "loop": "link to a folder",
@@ -45,18 +46,40 @@ def repository(tmp_path):
 
 
 @pytest.mark.usefixtures("repository")
-def test_gitignore_applies_from_above_but_not_to_what_is_named():
-    assert found("src") == (["src/.gitignore", "src/c.txt", "src/keep.log"], {"src/c.log": ".gitignore"})
-    assert set(found(".")[1]) == {".git", "a.log", "out", "src/c.log"}
+def test_only_a_gitignore_inside_the_named_folder_applies():
+    assert found("src") == (["src/c.log", "src/c.txt", "src/keep.log"], {"src/.gitignore": "hidden"})
+    ignored = {name for name, reason in found(".")[1].items() if reason == ".gitignore"}
+    assert ignored == {"a.log", "out", "src/c.log"}
     assert found("out", "a.log") == (["out/b.txt", "a.log"], {})
 
 
 @pytest.mark.usefixtures("repository")
-def test_a_glob_gives_each_file_once(tmp_path):
-    assert found("**/*.txt") == (["a.txt", "src/c.txt"], {"out": ".gitignore"})
+def test_a_glob_gives_all_that_it_matches_once(tmp_path):
+    assert found("**/*.txt") == (["a.txt", "out/b.txt", "src/c.txt"], {})
+    assert found("*.log") == (["a.log"], {})
     assert found("src/**") == found("src")
-    assert found("out/*") == (["out/b.txt"], {})
-    assert [os.path.basename(name) for name in found(f"{tmp_path}/*/*.txt")[0]] == ["c.txt"]
+    assert (
+        found("**")[0]
+        == found("**/*")[0]
+        == found("*")[0]
+        == ["a.log", "a.txt", "out/b.txt", *found("src")[0]]
+    )
+    assert [os.path.basename(name) for name in found(f"{tmp_path}/*/*.txt")[0]] == ["b.txt", "c.txt"]
+
+
+def test_a_wildcard_stands_for_no_hidden_name(tmp_path):
+    for name in ("a.txt", ".b.txt", ".cache/c.txt", ".cache/d/e.txt"):
+        saved(tmp_path, name, "x")
+    assert found("**/*.txt") == (["a.txt"], {".b.txt": "hidden", ".cache": "hidden"})
+    assert found(".*.txt") == ([".b.txt"], {})
+    assert found(".cache/**/*.txt") == found(".cache") == ([".cache/c.txt", ".cache/d/e.txt"], {})
+
+
+def test_one_star_follows_a_link_and_two_do_not(tmp_path):
+    saved(tmp_path, "real/a.txt", "x")
+    (tmp_path / "link").symlink_to("real")
+    assert found("*/a.txt") == found("*") == (["link/a.txt", "real/a.txt"], {})
+    assert found("**/a.txt") == (["real/a.txt"], {"link": "link to a folder"})
 
 
 def test_a_name_with_brackets_is_not_a_glob(tmp_path):
@@ -64,8 +87,12 @@ def test_a_name_with_brackets_is_not_a_glob(tmp_path):
     assert found("[a].txt") == (["[a].txt"], {})
 
 
-def test_an_empty_folder_is_reported():
-    assert found(".") == ([], {".": "empty folder"})
+def test_an_empty_folder_is_reported_and_alone_is_an_error(tmp_path):
+    (tmp_path / "empty").mkdir()
+    saved(tmp_path, "a", "x")
+    assert found("empty", "a") == (["a"], {"empty": "empty folder"})
+    with pytest.raises(PieceworkError, match=r"no text to read: skipped empty \(empty folder\)"):
+        found("empty")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -11,7 +13,7 @@ from support.shards import contents
 
 from piecework import PieceworkError
 from piecework.cli import main
-from piecework.corpus.running import run
+from piecework.corpus.cluster import on_cluster
 
 
 @pytest.fixture(scope="module")
@@ -53,13 +55,13 @@ def test_count(documents, machines, capsys):
 
 def test_a_workers_own_failure_is_not_blamed_on_the_scheduler(machines):
     with pytest.raises(PieceworkError, match=r"^a worker failed .*No such file or directory: 'absent'"):
-        list(run(os.stat, ["absent"], scheduler=machines.address))
+        list(on_cluster(os.stat, ["absent"], machines.address))
 
 
 def test_a_worker_with_another_release_does_no_work(machines, monkeypatch, tmp_path):
     monkeypatch.setattr("piecework.corpus.cluster.__version__", "0.0.1")
     with pytest.raises(PieceworkError, match=r"^a worker has piecework .*, but this is 0\.0\.1; install"):
-        list(run(os.mkdir, [tmp_path / "done"], scheduler=machines.address))
+        list(on_cluster(os.mkdir, [tmp_path / "done"], machines.address))
     assert not (tmp_path / "done").exists()
 
 
@@ -69,16 +71,30 @@ os.environ["DASK_DISTRIBUTED__SCHEDULER__NO_WORKERS_TIMEOUT"] = "0.2s"
 """
     with cluster(tmp_path, 1, first) as machines:
         with pytest.raises(PieceworkError, match=r"cannot load the task .*; install the same version"):
-            list(run(len, ["a"], scheduler=machines.address))
+            list(on_cluster(len, ["a"], machines.address))
         machines.workers[0].kill()
         with pytest.raises(PieceworkError, match=r"had no workers for 0\.2 seconds; start one"):
-            list(run(len, ["a"], scheduler=machines.address))
+            list(on_cluster(len, ["a"], machines.address))
+
+
+def test_a_scheduler_of_another_version_is_named_as_that(documents, tmp_path):
+    """Like one from 2024, it also fails the first thing that a newer client asks."""
+    first = """import distributed, distributed.versions
+distributed.versions.get_package_info = lambda _: {"distributed": "2024.5.0"}
+distributed.Scheduler.identity = lambda self: {}
+"""
+    with cluster(tmp_path, 0, first) as machines:
+        command = ["count", "-t", "byt5", "corpus", "--scheduler", machines.address]
+        done = subprocess.run([sys.executable, "-m", "piecework", *command], capture_output=True, text=True)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1
+    assert line.startswith(f"error: the scheduler at {machines.address} runs version 2024.5.0 of dask")
 
 
 def test_a_result_that_has_arrived_is_not_kept_to_be_computed_again(machines):
     from distributed import Client
 
-    results = run(len, ["a", "bc", "def"], scheduler=machines.address)
+    results = on_cluster(len, ["a", "bc", "def"], machines.address)
     taken = {next(results)[0], next(results)[0]}
     with Client(machines.address, set_as_default=False) as client:
         for _ in range(3000):  # releases reach the scheduler in batches

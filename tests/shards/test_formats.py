@@ -12,8 +12,8 @@ from support.shards import contents, jsonl, texts
 
 import piecework
 from piecework import PieceworkError
-from piecework.shards import layouts, writing
-from piecework.shards.cutting import Cutter, Rules
+from piecework.shards import layouts
+from piecework.shards.writing import Cutter, Rules
 
 FORMATS = ["npy", "nanogpt", "megatron"]
 
@@ -48,7 +48,7 @@ def test_npy_opens_with_numpy(tokenize, tok, documents):
 
 @pytest.mark.parametrize("dtype", ["uint16", "int32"])
 def test_megatron_opens_with_an_independent_reader(tokenize, tok, documents, dtype, monkeypatch):
-    monkeypatch.setattr(writing, "_INDEX_STEP", 7)
+    monkeypatch.setattr(layouts, "_INDEX_STEP", 7)
     shards = tokenize(format="megatron", dtype=dtype)
     found = [row for path in sorted(Path("out").glob("*.idx")) for row in read_megatron(path.with_suffix(""))]
     assert found == rows(shards.train) == [[*tok.encode(text), 1] for text in documents]
@@ -56,7 +56,7 @@ def test_megatron_opens_with_an_independent_reader(tokenize, tok, documents, dty
 
 def test_megatron_refuses_a_document_that_its_index_cannot_hold(tokenize, monkeypatch):
     monkeypatch.setattr(layouts, "MEGATRON_LONGEST", 50)
-    with pytest.raises(PieceworkError, match="--split-on"):
+    with pytest.raises(PieceworkError, match="divide it with split_on="):
         tokenize(format="megatron")
 
 
@@ -87,7 +87,7 @@ def test_the_narrowest_dtype(format, vocab_size, dtype):
 
 
 def test_nanogpt_gets_wide_ids_only_on_request():
-    with pytest.raises(PieceworkError, match="--dtype uint32"):
+    with pytest.raises(PieceworkError, match="pass dtype='uint32'"):
         layouts.choose_dtype("nanogpt", 65_537, None)
     assert layouts.choose_dtype("nanogpt", 65_537, "uint32") == "uint32"
 
@@ -103,7 +103,7 @@ def test_the_end_token_and_special_tokens(tokenize, tok, documents, eod, end, dt
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"tokenizer": piecework.load("bytes")}, "--no-eod"),
+        ({"tokenizer": piecework.load("bytes")}, "or pass eod=False"),
         ({"eod": "no such token"}, "not a token"),
         ({"eod": 10**6}, "not a token"),
         ({"eod": -1}, "not a token"),

@@ -56,7 +56,7 @@ def test_one_file_for_any_threads_and_tokenizers_agrees(prose, tmp_path, algorit
 @pytest.mark.parametrize("algorithm", ["bpe", "unigram"])
 def test_dropping_words_does_not_depend_on_threads(prose, tmp_path, monkeypatch, algorithm):
     monkeypatch.setattr(memory, "room_for_words", lambda *_: 150_000)
-    monkeypatch.setattr("piecework.training.sources.BLOCK_BYTES", 70_000)
+    monkeypatch.setattr("piecework.corpus.limits.BLOCK_BYTES", 70_000)
     results = set()
     for threads in (1, 4):
         with pytest.warns(TrainingWarning, match=r"rare words that make up [\d.]+% of the text"):

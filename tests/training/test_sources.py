@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from piecework import PieceworkError, train
-from piecework.training import sources
+from piecework.corpus import limits
 from piecework.training.sources import Text
 
 pytestmark = pytest.mark.filterwarnings("ignore::piecework.TrainingWarning")
@@ -27,7 +27,7 @@ def test_files_strings_and_generators_agree(prose, tmp_path):
 @pytest.mark.parametrize("split", ["o200k", "bert"])
 def test_blocks_cut_no_word(prose, monkeypatch, split):
     whole = train(texts=[" ".join(prose)], vocab_size=400, split=split).training
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 1001)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 1001)
     assert train(texts=[" ".join(prose)], vocab_size=400, split=split).training == whole
 
 
@@ -81,12 +81,12 @@ def test_a_small_weighted_source_is_not_held_out_for_others(tmp_path):
 def test_many_files_make_few_notes(tmp_path):
     for number in range(30):
         (tmp_path / f"{number}.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\0")
-        (tmp_path / f"{number}.txt").write_bytes("un café très chaud".encode("cp1252"))
+        (tmp_path / f"{number}.jsonl").write_text('{"id": 1, "body": "un café très chaud"}\n', "utf-8")
     notes = []
     train(files=tmp_path, note=notes.append)
     assert len(notes) == 2
-    assert "25 more" in notes[0]
-    assert "29 more" in notes[1]
+    assert "29 more" in notes[0]
+    assert "25 more" in notes[1]
 
 
 def test_an_empty_corpus_says_what_was_skipped(tmp_path):

@@ -6,13 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from piecework import corpus
-from piecework.corpus import Batch, Part
-from piecework.corpus.account import Account
+from piecework.corpus import PART_BYTES, Batch, Corpus, Share, blocks_of
 from piecework.engine.packed import bytes_in, characters_in
-from piecework.errors import InputError, LimitError
+from piecework.errors import LimitError, about
 from piecework.tokenizer import Tokenizer
 
 _FEW_DOCUMENTS, _FEW_BYTES = 256, 1 << 20
@@ -28,7 +26,6 @@ class Count:
     bytes: int = 0
     """In UTF-8, whatever the file's encoding was."""
     documents: int = 0
-    account: Account = field(default_factory=Account)
 
     def add(self, other: Count) -> None:
         for name, tokens in other.tokens.items():
@@ -36,7 +33,6 @@ class Count:
         self.characters += other.characters
         self.bytes += other.bytes
         self.documents += other.documents
-        self.account.merge(other.account)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,43 +51,31 @@ class Counter:
     add_special: bool = False
     parse_special: bool = False
 
-    def __call__(self, part: Part) -> Count:
-        return self._count(part.name, corpus.read(part))
-
-    def count_texts(self, name: str, texts: Iterable[str]) -> Tally:
-        return self._tally([self._count(name, [Batch([text])]) for text in texts])
-
-    def count_parts(self, parts: Sequence[Part], *, scheduler: str | None = None) -> Tally:
+    def tally(self, corpus: Corpus, part_bytes: int = PART_BYTES, *, scheduler: str | None = None) -> Tally:
         """One count for each input, however many parts it has."""
-        from piecework.corpus.running import run
-
-        if scheduler is not None and (pipes := [part.input.label for part in parts if part.size is None]):
-            raise InputError(f"a cluster cannot read {pipes[0]}; save it to a file that the workers can see")
-        counts = dict(run(self, parts, scheduler=scheduler))
-        inputs: list[Count] = []
-        for index, part in enumerate(parts):
-            if part.span and part.span[0]:
-                inputs[-1].add(counts[index])
+        shares = corpus.divide(part_bytes)
+        tally = Tally([], self._empty("total"))
+        for share, count in zip(shares, corpus.map(self, shares, scheduler=scheduler), strict=True):
+            tally.total.add(count)
+            if (span := share.parts[0].span) and span[0]:
+                tally.inputs[-1].add(count)
             else:
-                inputs.append(counts[index])
-        return self._tally(inputs)
+                tally.inputs.append(count)
+        return tally
 
-    def _tally(self, inputs: list[Count]) -> Tally:
-        total = Count("total", dict.fromkeys(self.tokenizers, 0))
-        for count in inputs:
-            total.add(count)
-        return Tally(inputs, total)
-
-    def _count(self, name: str, batches: Iterable[Batch]) -> Count:
-        count = Count(name, dict.fromkeys(self.tokenizers, 0))
+    def __call__(self, share: Share, batches: Iterator[Batch]) -> Count:
+        count = self._empty(share.parts[0].name)
         rest = _measured(batches, count)
         for batch in rest:
             if batch.continues:
-                self._add_blocks(corpus.blocks_of(batch, rest), count)
+                self._add_blocks(blocks_of(batch, rest), count)
             else:
                 for key, tokenizer in self.tokenizers.items():
                     count.tokens[key] += self._tokens(tokenizer, batch.documents)
         return count
+
+    def _empty(self, name: str) -> Count:
+        return Count(name, dict.fromkeys(self.tokenizers, 0))
 
     def _tokens(self, tokenizer: Tokenizer, texts: Sequence[str]) -> int:
         add, parse = self.add_special, self.parse_special
@@ -109,7 +93,7 @@ class Counter:
         except LimitError as error:
             if str(error).startswith(count.name):
                 raise
-            raise LimitError(f"{count.name}: {error}") from error
+            raise LimitError(about(count.name, error.message)) from error
 
 
 def _measured(batches: Iterable[Batch], count: Count) -> Iterator[Batch]:
@@ -117,5 +101,4 @@ def _measured(batches: Iterable[Batch], count: Count) -> Iterator[Batch]:
         count.characters += characters_in(batch.documents)
         count.bytes += bytes_in(batch.documents)
         count.documents += 0 if batch.continues else len(batch.documents)
-        count.account.take(batch.notes, batch.bad)
         yield batch

@@ -1,99 +1,72 @@
-"""A command's inputs: the `--text` literals, or else the paths, or else standard input.
-
-It also keeps the account of what reading them met, and tells the user in a few lines however many files there
-are: guesses, files that were skipped, and bad records.
-"""
+"""A command's corpus: the `--text` literals, or else the paths, or else standard input."""
 
 from __future__ import annotations
 
+import os
+import stat
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
-from piecework import corpus
-from piecework.cli.output import Output
-from piecework.corpus import Batch, Document, Input, Part, ReadOptions, Skipped
-from piecework.corpus.account import Account
+import click
+
+from piecework.cli.output import Output, as_flag
+from piecework.corpus import (
+    STDIN,
+    Batch,
+    Corpus,
+    Document,
+    Input,
+    Note,
+    ReadOptions,
+    Share,
+    Skipped,
+    Texts,
+    joined,
+)
 from piecework.corpus.reader import argument_text
-from piecework.lazy import lazy
-from piecework.report.table import plural
-
-_NAMED_IN_NOTE = 5
-_NOTES = 10
+from piecework.errors import FileAccessError, worded
 
 
-class Inputs:
-    """Iterate once for the documents, each held whole.
-
-    A command that reads for itself takes `plan`, `found` or `arguments`, enters what it meets in `account`,
-    and ends with `report`.
-    """
+class Inputs(Corpus):
+    """Iterate once for the documents, each held whole. A command that reads otherwise ends with `report`."""
 
     def __init__(
         self, out: Output, paths: tuple[str, ...], texts: tuple[str, ...], options: ReadOptions
     ) -> None:
-        self.paths = paths
-        self.texts = tuple(map(argument_text, texts))
-        self.options = options
-        self.account = Account()
-        self._out = out
-        self._prompted = False
+        self.paths, self.texts, self._out = paths, tuple(map(argument_text, texts)), out
+        super().__init__([Texts.of("--text", [text]) for text in self.texts] or paths or [STDIN], options)
+        self._context = click.get_current_context()
+        if page := self._context.params.get("html"):
+            self.leave_out(page)
 
     def __iter__(self) -> Iterator[Document]:
-        return (corpus.joined(name, blocks) for name, blocks in self.streamed())
+        return (joined(name, blocks) for name, blocks in self.documents())
 
-    def streamed(self) -> Iterator[tuple[str, Iterator[str]]]:
-        """Each document's name and blocks, for a command that need not hold it whole."""
-        yield from (("--text", iter([text])) for text in self.texts)
-        for part in self.plan(None):
-            yield from corpus.documents_of(part, self._read(part))
+    def documents(self) -> Iterator[tuple[str, Iterator[str]]]:
+        yield from super().documents()
         self.report()
 
-    def arguments(self, *, takes_text: bool = True) -> tuple[str, ...]:
-        """The paths, or else standard input. Someone who would have to type that is told, once."""
-        if not (self.paths or self._prompted) and sys.stdin is not None and sys.stdin.isatty():
-            self._prompted = True
-            self._out.note(
-                "reading standard input until Ctrl-D; or name a file" + ", or use --text" * takes_text
-            )
-        return self.paths or (corpus.STDIN,)
+    def read(self, share: Share) -> Iterator[Batch]:
+        """Under `| tee ids.txt`, only its growth shows that an input is also the output."""
+        part = share.parts[0]
+        watched = part.size is not None and not self.texts and _is_piped()
+        for batch in super().read(share):
+            with suppress(OSError):
+                if watched and os.path.getsize(part.path) > (part.size or 0):
+                    raise FileAccessError(
+                        f"{part.name} has grown during this run, perhaps by the run's own output; "
+                        "write that outside the inputs, or read a copy"
+                    )
+            yield batch
 
-    @lazy
-    def found(self) -> tuple[list[Input], list[Skipped]]:
-        return ([], []) if self.texts else corpus.find(self.arguments(), self.options)
-
-    def plan(self, part_bytes: int | None = corpus.PART_BYTES) -> list[Part]:
-        """The parts of the files. There are none under `--text`."""
-        parts = corpus.plan(self.found[0], self.options, part_bytes)
-        self.account.take(note for part in parts for note in part.notes)
-        return parts
-
-    def report_notes(self) -> None:
-        """Print the notes that have come since the last call, one line for all files with the same one."""
-        groups = self.account.grouped()
-        self.account.notes.clear()
-        for (message, field), names in list(groups.items())[:_NOTES]:
-            others = f" and {plural(len(names) - 1, 'other file')}" if len(names) > 1 else ""
-            remedy = (
-                f"; for one field's text, run: {self._out.command_with('--field', field)}" if field else ""
-            )
-            self._out.note(f"{names[0]}{others}: {message}{remedy}")
-        if len(groups) > _NOTES:
-            self._out.note(f"{plural(len(groups) - _NOTES, 'more note')}; name fewer files to see them")
+    def notes(self) -> list[str]:
+        notes = [worded(note, as_flag) for note in super().notes()]
+        return [note + "; count --json lists them" * note.endswith(" in all") for note in notes]
 
     def report(self) -> None:
-        """Print the remaining notes, and what was skipped."""
-        self.report_notes()
-        if skipped := self.found[1]:
-            named = ", ".join(f"{item.name} ({item.reason})" for item in skipped[:_NAMED_IN_NOTE])
-            more = len(skipped) - _NAMED_IN_NOTE
-            rest = f" and {more:,} more, {len(skipped):,} in all; count --json lists them" if more > 0 else ""
-            self._out.note(f"skipped {named}{rest}")
-        if count := self.account.bad_records:
-            examples = self.account.examples
-            first = f", starting with these {len(examples)}" * (count > len(examples) > 0)
-            self._out.note(f"skipped {plural(count, 'bad record')}{first}")
-            for example in examples:
-                self._out.note(str(example))
+        for note in self.notes():
+            self._out.note(note)
 
     def skipped_json(self) -> list[dict[str, str]]:
         return [{"name": item.name, "reason": item.reason} for item in self.found[1]]
@@ -103,7 +76,19 @@ class Inputs:
         bad = {"bad_records": self.account.bad_records} if self.options.skip_bad else {}
         return {"skipped": self.skipped_json(), **bad}
 
-    def _read(self, part: Part) -> Iterator[Batch]:
-        for batch in corpus.read(part):
-            self.account.take(batch.notes, batch.bad)
-            yield batch
+    def _advice(self, note: Note) -> str:
+        if not note.field:
+            return note.message
+        return f"{note.message}; for one field's text, run: {self._out.command_with('--field', note.field)}"
+
+    def _find(self) -> tuple[list[Input], list[Skipped]]:
+        if not (self.paths or self.texts) and sys.stdin is not None and sys.stdin.isatty():
+            hint = ", or use --text" * (self._context.command.name != "tokenize")
+            self._out.note(f"reading standard input until Ctrl-D; or name a file{hint}")
+        return super()._find()
+
+
+def _is_piped() -> bool:
+    with suppress(OSError, ValueError):
+        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return False

@@ -15,10 +15,10 @@ import click
 
 from piecework import catalog
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output
+from piecework.cli.output import Output, as_flag
 from piecework.corpus import ReadOptions
 from piecework.corpus.reader import argument_text
-from piecework.errors import InputError
+from piecework.errors import InputError, worded
 from piecework.loading import load
 from piecework.sizes import byte_size
 from piecework.tokenizer import Tokenizer
@@ -80,7 +80,7 @@ _READ_OPTIONS: dict[str, Callable[[Any], Any]] = {
         help="Divide plain text into documents.",
     ),
     "raw": click.option("--raw", is_flag=True, help="Take every file whole, even if it holds records."),
-    "encoding": click.option("--encoding", metavar="NAME", help="The files' encoding, in place of a guess."),
+    "encoding": click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8."),
     "skip_bad": click.option("--skip-bad", is_flag=True, help="Go on past bad records, and say how many."),
 }
 _NAMES = "A built-in, encoding (o200k_base), model (gpt-4o), hub ID, file or folder."
@@ -143,7 +143,7 @@ def _with_inputs(command: Callback, reading: dict[str, Callable[[Any], Any]], **
         try:
             how = ReadOptions(**chosen)
         except InputError as error:
-            raise click.UsageError(str(error)) from error
+            raise click.UsageError(worded(error.message, as_flag)) from error
         return command(out, inputs=Inputs(out, paths, texts, how), **given)
 
     options = [

@@ -8,15 +8,18 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from piecework.cli import options
+from piecework.cli import destinations, options
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output
-from piecework.errors import PieceworkError
+from piecework.cli.output import Output, as_flag
+from piecework.errors import PieceworkError, worded
 from piecework.report.progress import phase_progress
+
+if TYPE_CHECKING:
+    from piecework.saving.targets import Target
 
 _KEYWORD = r"""(?<!\S)(\w+)=(?:(True\b(?: \(--[\w-]+\))?)|(?=['"]|(?:[-+.e\d]+|nan|inf)(?:[ ;,]|$)))"""
 """Before a Python literal only, which leaves a path such as split=train/a.parquet alone."""
@@ -100,9 +103,14 @@ def corpus(command: options.Callback) -> options.Callback:
 
 def reading(inputs: Inputs) -> dict[str, Any]:
     """The arguments with which the library reads the command's inputs."""
-    if inputs.texts:
-        return {"texts": inputs.texts}
-    return {"files": inputs.arguments(), **options.read_keywords(inputs)}
+    return {"files": inputs}
+
+
+def check_outputs(targets: list[Target], force: bool, *corpora: Inputs) -> None:
+    """Keep the targets out of what is read, and find now what would otherwise lose a long run."""
+    for each in corpora:
+        each.leave_out(*(path for target in targets for path in target.paths))
+    destinations.check(targets, force, [input.path for each in corpora for input in each.found[0]])
 
 
 @contextmanager
@@ -115,7 +123,7 @@ def running(out: Output) -> Iterator[Callable[[str, float | None], None] | None]
         try:
             yield progress
         except PieceworkError as error:
-            raise PieceworkError(with_flags(str(error))) from error
+            raise PieceworkError(with_flags(error.message)) from error
     for warning in caught:
         out.note(with_flags(str(warning.message)))
 
@@ -130,4 +138,4 @@ def with_flags(message: str) -> str:
             return found[0]
         return flag if found[2] else f"{flag} "
 
-    return re.sub(_KEYWORD, respell, message)
+    return re.sub(_KEYWORD, respell, worded(message, as_flag))

@@ -1,19 +1,20 @@
-"""From what users hand us (files, folders, globs, standard input) to documents, in bounded memory.
+"""From what users hand us (files, folders, globs, standard input, texts) to documents, in bounded memory.
 
-    inputs, skipped = find(arguments, options)
-    for part in plan(inputs, options, part_bytes):
-        for batch in read(part):
-            ...
+    corpus = Corpus(arguments, options)
+    for result in corpus.map(task, corpus.divide()):    # task(share, batches)
+        ...
+    tell(corpus.notes(), note)
 
-`plan` settles each file's format, encoding and field, so every part of a file reads it alike, in any process.
-The documents and their order do not depend on `part_bytes`. A pipe is one part, whose `size` is None: it is
-settled as it is read, once, and only by the process that holds it.
+Dividing settles each file's format, encoding and field, so every part of a file reads it alike, in any
+process. The documents and their order do not depend on the size of a part. A pipe is one part, whose `size`
+is None: it is settled as it is read, once, and only by the process that holds it.
 
 A document too long for a batch comes as blocks, each alone in its batch; `blocks_of` gathers them. A bad
-record raises, or under `skip_bad` is listed in its batch. Nothing here prints: `Part.notes` and `Batch.notes`
-hold what the user should be told. `read_records` yields whole records in place of one field's text.
+record raises, or under `skip_bad` is counted. Nothing here prints. `find`, `plan` and `read` are the steps
+that a `Corpus` takes, and `read_records` yields whole records in place of one field's text.
 """
 
+from piecework.corpus.corpus import Corpus, Progress, Share, Texts
 from piecework.corpus.finding import find
 from piecework.corpus.model import (
     STDIN,
@@ -35,13 +36,17 @@ __all__ = [
     "STDIN",
     "BadRecord",
     "Batch",
+    "Corpus",
     "Document",
     "Input",
     "Note",
     "Part",
+    "Progress",
     "ReadOptions",
     "Record",
+    "Share",
     "Skipped",
+    "Texts",
     "blocks_of",
     "documents_of",
     "find",

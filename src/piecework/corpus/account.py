@@ -28,13 +28,6 @@ class Account:
     def merge(self, other: "Account") -> None:
         self.take(other.notes, other.examples, other.bad_records)
 
-    def grouped(self) -> dict[tuple[str, str | None], list[str]]:
-        """The names of the files that have each note, by its message and field."""
-        groups: dict[tuple[str, str | None], list[str]] = {}
-        for note in self.notes:
-            groups.setdefault((note.message, note.field), []).append(note.name)
-        return groups
-
 
 def tell(messages: Iterable[str], note: Callable[[str], None] | None) -> None:
     """Pass each to a library call's `note`, which by default is a warning of the logger "piecework"."""

@@ -93,6 +93,13 @@ def _connect(address: str) -> Iterator[Any]:
     if not address.strip():  # dask would start a cluster of its own
         raise ClusterError(f"the scheduler's address is empty; {remedy}")
     try:
+        # Asked first, because a client that meets another version can fail in any way, or hang.
+        theirs = distributed.utils.LoopRunner().run_sync(_version_at, address)
+        if theirs != distributed.__version__:
+            raise ClusterError(
+                f"the scheduler at {address} runs version {theirs} of dask.distributed, but this machine has "
+                f"{distributed.__version__}; make them the same, as by 'pip install distributed=={theirs}'"
+            )
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise ClusterError(f"no scheduler answers at {address}; {remedy}") from error
@@ -103,6 +110,17 @@ def _connect(address: str) -> Iterator[Any]:
     finally:
         client.close()
         logger.removeFilter(is_news)
+
+
+async def _version_at(address: str) -> str:
+    import asyncio
+
+    import distributed
+
+    security = distributed.Security().get_connection_args("client")
+    async with distributed.rpc(address, connection_args=security, timeout=CONNECT_SECONDS) as scheduler:
+        versions = await asyncio.wait_for(scheduler.versions(), CONNECT_SECONDS)
+    return str(versions["packages"]["distributed"])
 
 
 class _Call:

@@ -1,108 +1,181 @@
 """From arguments to inputs: files, folders, globs and standard input, in an order that never varies.
 
-What a folder or a glob holds besides text is reported as `Skipped`. A file that is named is never skipped.
+A file that is named is read, or is an error. What else a folder or a glob holds is reported as `Skipped`.
 """
 
 from __future__ import annotations
 
 import os
+import re
 import stat
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
 from piecework.corpus import charsets
 from piecework.corpus.detection import container_of
-from piecework.corpus.ignoring import Ignored
 from piecework.corpus.model import STDIN, Input, ReadOptions, Skipped
 from piecework.corpus.source import open_source, unreadable
-from piecework.errors import NotFoundError
-from piecework.files import absolute
+from piecework.errors import FileAccessError, FormatError, InputError, NotFoundError
+from piecework.files import absolute, read_bytes, require_local
 
-_VERSION_CONTROL = {".git", ".hg", ".svn"}
+_NAMED = 5
+_LFS_POINTER = rb"version https://git-lfs\.github\.com/spec/v1\s+(ext-.*\s+)*oid sha256:"
+_LFS_POINTER_BYTES = 1024
+
+_Rules = tuple[tuple[str, Any], ...]
+"""The folder and the patterns of each `.gitignore` in force, deepest first."""
 
 
 def find(arguments: Iterable[str], options: ReadOptions) -> tuple[list[Input], list[Skipped]]:
     """Arguments keep their order; what a folder or a glob holds is in order of name."""
-    found = [item for argument in arguments for item in _expand(argument, options)]
-    return (
-        [item for item in found if isinstance(item, Input)],
-        [item for item in found if isinstance(item, Skipped)],
-    )
+    finder = Finder(options)
+    inputs = [input for argument in arguments for input in finder.inputs(argument)]
+    if finder.skipped and not inputs:
+        raise nothing_to_read(finder.skipped)
+    return inputs, finder.skipped
 
 
-def _expand(argument: str, options: ReadOptions) -> Iterator[Input | Skipped]:
-    if argument == STDIN:
-        yield Input(STDIN, STDIN, None)
-    elif os.path.isdir(argument):
-        if not (entries := _entries(argument)):
-            yield Skipped(argument, "empty folder")
-        yield from _walk(entries, Ignored.above(argument).within(argument), options)
-    elif not os.path.lexists(argument) and any(sign in argument for sign in "*?["):
-        yield from _glob(argument, options)
-    else:
-        yield _input(argument)
+def nothing_to_read(skipped: list[Skipped]) -> InputError:
+    return InputError(f"there is no text to read: skipped {listing(skipped)}; name the files that hold it")
 
 
-def _glob(pattern: str, options: ReadOptions) -> Iterator[Input | Skipped]:
-    import glob
+def listing(skipped: list[Skipped]) -> str:
+    more = len(skipped) - _NAMED
+    named = ", ".join(f"{each.name} ({each.reason})" for each in skipped[:_NAMED])
+    return named + f" and {more:,} more, {len(skipped):,} in all" * (more > 0)
 
-    matches = sorted(set(glob.glob(os.path.expanduser(pattern), recursive=True)), key=_steps)
-    if not matches:
-        raise NotFoundError(f"no file matches '{pattern}'; check the pattern, or use --text for a literal")
-    # As with a folder that is named, no rule applies to the part of the pattern that is spelled out.
-    root = os.path.expanduser(pattern)
-    while any(sign in root for sign in "*?["):
-        root = os.path.dirname(root)
-    rules = {tuple(_steps(root)): Ignored.above(root or ".").within(root or ".")}
-    covered: list[str] | None = None
-    for match in matches:
-        steps = _steps(match)
-        if covered is not None and steps[: len(covered)] == covered:
-            continue
-        ignored = rules[tuple(_steps(root))]
-        covered = steps
-        for depth in range(len(_steps(root)) + 1, len(steps)):
-            folder = os.sep.join(steps[:depth])
-            if ignored.names(folder, folder=True):
-                covered = steps[:depth]
-                yield Skipped(folder, ".gitignore")
-                break
-            if tuple(steps[:depth]) not in rules:
-                rules[tuple(steps[:depth])] = ignored.within(folder)
-            ignored = rules[tuple(steps[:depth])]
+
+class Finder:
+    """`outputs` are the files and folders that the run writes. Standard output and error are among them."""
+
+    def __init__(self, options: ReadOptions, outputs: Iterable[str] = ()) -> None:
+        self._options = options
+        self.skipped: list[Skipped] = []
+        self._outputs: dict[tuple[int, int] | None, str] = {}
+        for path in outputs:
+            self._outputs[_identity(path)] = "the output folder" if os.path.isdir(path) else "an output file"
+        self._outputs[_identity(sys.stderr)] = "standard error"
+        self._outputs[_identity(sys.stdout)] = "standard output"
+        self._outputs.pop(None, None)
+
+    def inputs(self, argument: str) -> list[Input]:
+        require_local(argument)
+        found: list[Input | Skipped]
+        if role := self._role(sys.stdin if argument == STDIN else argument):
+            name = "the file on standard input" if argument == STDIN else argument
+            raise FileAccessError(f"{name} is {role}, and also an input; write somewhere else")
+        if argument == STDIN:
+            found = [Input(STDIN, STDIN, None)]
+        elif os.path.isdir(argument):
+            found = list(self._walk(argument))
+        elif not os.path.lexists(argument) and _is_pattern(argument):
+            found = sorted(set(self._glob(os.path.expanduser(argument))), key=lambda each: _steps(each.name))
         else:
-            yield from _walk([match], ignored, options)
+            found = [_input(argument)]
+        found = found or [Skipped(argument, "empty folder")]
+        self.skipped += [each for each in found if isinstance(each, Skipped)]
+        return [each for each in found if isinstance(each, Input)]
+
+    def _glob(self, pattern: str) -> Iterator[Input | Skipped]:
+        """As in a shell, a wildcard stands for no hidden name, and `**` follows no link."""
+        from glob import glob
+
+        matches = {path.rstrip(os.sep) for path in glob(pattern, recursive=True)}
+        hidden = {
+            path.rstrip(os.sep) for path in glob(pattern, recursive=True, include_hidden=True)
+        } - matches
+        if not (matches or hidden):
+            raise NotFoundError(f"no file matches '{pattern}'; check the pattern")
+        spelled_out = next(depth for depth, step in enumerate(_steps(pattern)) if _is_pattern(step))
+        for match in sorted(matches | hidden):
+            steps = _steps(match)
+            for depth in range(spelled_out + 1, len(steps) + 1):
+                path = os.sep.join(steps[:depth])
+                if reason := (
+                    self._role(path)
+                    or (match in hidden and steps[depth - 1].startswith(".") and "hidden")
+                    or ("**" in pattern and _is_linked_folder(path) and "link to a folder")
+                ):
+                    yield Skipped(path, reason)
+                    break
+            else:
+                yield from self._walk(match, matches) if os.path.isdir(match) else [self._file(match)]
+
+    def _walk(self, folder: str, matches: Collection[str] = ()) -> Iterator[Input | Skipped]:
+        """What a folder holds at every depth, less the `matches` of a glob, which have their own turn."""
+        pending = _entries(folder, ())
+        while pending:
+            path, rules = pending.pop()
+            if path in matches:
+                continue
+            if reason := (
+                self._role(path)
+                or (os.path.basename(path).startswith(".") and "hidden")
+                or (_is_ignored(path, rules) and ".gitignore")
+                or (_is_linked_folder(path) and "link to a folder")
+            ):
+                yield Skipped(path, reason)
+            elif os.path.isdir(path):
+                pending += _entries(path, rules)
+            else:
+                yield self._file(path)
+
+    def _file(self, path: str) -> Input | Skipped:
+        if not os.path.isfile(path):
+            return Skipped(path, "not a regular file" if os.path.exists(path) else "broken link")
+        return input if _is_readable(input := _input(path), self._options) else Skipped(path, "binary")
+
+    def _role(self, file: Any) -> str | None:
+        return self._outputs.get(_identity(file)) if self._outputs else None
+
+
+def _identity(file: Any) -> tuple[int, int] | None:
+    """Of a path or a stream that is a regular file or a folder. It is the same through every link."""
+    with suppress(OSError, ValueError, AttributeError):
+        status = os.stat(file if isinstance(file, str) else file.fileno())
+        if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None
+
+
+def _is_pattern(text: str) -> bool:
+    return any(sign in text for sign in "*?[")
+
+
+def _is_linked_folder(path: str) -> bool:
+    return os.path.islink(path) and os.path.isdir(path)
 
 
 def _steps(path: str) -> list[str]:
-    return path.rstrip(os.sep).split(os.sep) if path else []
+    return path.split(os.sep)
 
 
-def _walk(paths: list[str], ignored: Ignored, options: ReadOptions) -> Iterator[Input | Skipped]:
-    pending = [(path, ignored) for path in reversed(paths)]
-    while pending:
-        path, ignored = pending.pop()
-        folder = os.path.isdir(path)
-        if os.path.basename(path) in _VERSION_CONTROL:
-            yield Skipped(path, "version control")
-        elif ignored.names(path, folder=folder):
-            yield Skipped(path, ".gitignore")
-        elif folder and os.path.islink(path):
-            yield Skipped(path, "link to a folder")
-        elif folder:
-            inner = ignored.within(path)
-            pending += [(entry, inner) for entry in reversed(_entries(path))]
-        elif not os.path.isfile(path):
-            yield Skipped(path, "not a regular file" if os.path.exists(path) else "broken link")
-        else:
-            input = _input(path)
-            yield input if _is_readable(input, options) else Skipped(path, "binary")
-
-
-def _entries(folder: str) -> list[str]:
+def _entries(folder: str, rules: _Rules) -> list[tuple[str, _Rules]]:
+    """Last name first, each with the rules that apply to it."""
     try:
-        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+        names = sorted(os.listdir(folder), reverse=True)
     except OSError as error:
         raise unreadable(folder, error) from error
+    if os.path.isfile(path := os.path.join(folder, ".gitignore")):
+        from pathspec import GitIgnoreSpec
+
+        patterns: list[Any] = []
+        for line in read_bytes(path).decode("utf-8-sig", "surrogateescape").splitlines():
+            with suppress(ValueError):  # To git, a malformed pattern matches nothing.
+                patterns += GitIgnoreSpec.from_lines([line]).patterns
+        rules = ((os.path.join(folder, ""), GitIgnoreSpec(patterns)), *rules)
+    return [(os.path.join(folder, name), rules) for name in names]
+
+
+def _is_ignored(path: str, rules: _Rules) -> bool:
+    """The deepest file that has a rule for the path decides, as in git."""
+    for folder, patterns in rules:
+        verdict = patterns.check_file(path[len(folder) :] + "/" * os.path.isdir(path)).include
+        if verdict is not None:
+            return bool(verdict)
+    return False
 
 
 def _input(name: str) -> Input:
@@ -110,7 +183,10 @@ def _input(name: str) -> Input:
         status = os.stat(name)
     except OSError as error:
         raise unreadable(name, error) from error
-    return Input(name, absolute(name), status.st_size if stat.S_ISREG(status.st_mode) else None)
+    size = status.st_size if stat.S_ISREG(status.st_mode) else None
+    if size and size < _LFS_POINTER_BYTES and re.match(_LFS_POINTER, read_bytes(name)):
+        raise FormatError(f"{name} is a Git LFS pointer, not the data; run 'git lfs pull' in its repository")
+    return Input(name, absolute(name), size)
 
 
 def _is_readable(input: Input, options: ReadOptions) -> bool:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from piecework.errors import FormatError, UnsupportedError
+from piecework.errors import FormatError, InputError, UnsupportedError
 from piecework.files import read_bytes
 
 NAME = "manifest.json"
@@ -149,3 +150,38 @@ def _typed(entry: dict[str, Any], key: str, kind: Any) -> Any:
     if not isinstance(value, kind) or (isinstance(value, int) and value < 0):
         raise TypeError(key)
     return value
+
+
+def require_same(old: Recipe, new: Recipe, folder: str) -> None:
+    if difference := _difference(old, new):
+        raise InputError(f"{folder} holds shards from {difference}; use another folder, or empty this one")
+
+
+def changed_input(old: Sequence[StoredInput], new: Sequence[StoredInput]) -> str | None:
+    if old == new:
+        return None
+    before, after = {each.name: each for each in old}, {each.name: each for each in new}
+    for name in before | after:
+        if before.get(name) != after.get(name):
+            how = "is new" if name not in before else "has changed" if name in after else "is gone"
+            return f"{name} {how}"
+    return "the files come in another order"
+
+
+def _difference(old: Recipe, new: Recipe) -> str | None:
+    if old.fingerprint != new.fingerprint:
+        return f"another tokenizer (fingerprint {old.fingerprint[:12]}, not {new.fingerprint[:12]})"
+    before, after = _choices(old), _choices(new)
+    # What was finished without skipping bad records had none to skip.
+    before["skip_bad"] = before.get("skip_bad") or after["skip_bad"]
+    for name in before | after:
+        if before.get(name) != after.get(name):
+            return f"a run whose {name} was {before.get(name)!r}, not {after.get(name)!r}"
+    if any(each.bytes is None for each in old.inputs):
+        return "a pipe, which cannot be compared with this input"
+    change = changed_input(old.inputs, new.inputs)
+    return change and f"other input ({change})"
+
+
+def _choices(recipe: Recipe) -> dict[str, Any]:
+    return {"format": recipe.format, "dtype": recipe.dtype, "eod_id": recipe.eod_id, **recipe.options}

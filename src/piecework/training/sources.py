@@ -10,12 +10,10 @@ from contextlib import closing
 from fractions import Fraction
 from typing import Any, NamedTuple, TypedDict, Unpack
 
-from piecework import corpus
-from piecework.corpus import Batch, Part, ReadOptions
-from piecework.corpus.account import EXAMPLES, Account
+from piecework.corpus import Corpus, ReadOptions, Texts
+from piecework.corpus.corpus import paths_in
 from piecework.corpus.limits import BLOCK_BYTES
 from piecework.corpus.overlap import ahead
-from piecework.engine.base import check_text
 from piecework.engine.packed import bytes_in, utf8_length
 from piecework.errors import InputError
 from piecework.files import StrPath
@@ -51,18 +49,12 @@ class Stretch(NamedTuple):
     """Its one document goes on in the next stretch."""
 
 
-class _Source(NamedTuple):
-    batches: Iterable[Batch]
-    size: int | None
-    weight: int
-
-
 class Text:
     """Loop over it once. Its attributes then say what was read."""
 
     def __init__(
         self,
-        files: StrPath | Iterable[StrPath] | None,
+        files: StrPath | Iterable[StrPath] | Corpus | None,
         texts: Iterable[str] | None,
         *,
         held_out: float = 0.0,
@@ -73,8 +65,6 @@ class Text:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         if files is None and texts is None:
             raise InputError("there is no text to learn from; pass files=[...] or texts=[...]")
-        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable | None):
-            raise InputError(f"texts is one {type(texts).__name__}, but must be many strings; pass [text]")
         if not (is_number(held_out) and 0 <= held_out <= 0.5):
             raise InputError(f"held_out={held_out!r:.60} must be a share from 0 to 0.5; try 0.02")
         self.held_out: list[str] = []
@@ -87,18 +77,14 @@ class Text:
         self._held_share = held_out
         self._seed = whole("seed", reading.get("seed", 0), least=0, most=2**64)
         self._sample = None if (size := reading.get("sample")) is None else byte_size(size, "sample")
-        self._account = Account()
-        self._skipped: list[str] = []
 
-        names = _names(files)
-        weights, self.scale = _weights(reading.get("weights"), names, texts is not None)
         how: Any = {key: value for key, value in reading.items() if key in ReadOptions.__slots__}
-        self._sources = list(self._of_files(names, weights, ReadOptions(**how)))
-        if texts is not None:
-            size = sum(map(len, map(check_text, texts))) if isinstance(texts, Sized) else None
-            self._sources.append(_Source(_batches_of(texts), size, weights[-1]))
-        sizes = [source.size for source in self._sources if source.size is not None]
-        self._size = sum(sizes) if len(sizes) == len(self._sources) else None
+        held = [] if texts is None else [Texts.of("texts", texts)]
+        self._corpus = Corpus.of(files, ReadOptions(**how), *held)
+        weights, self.scale = _weights(reading.get("weights"), self._corpus.sources)
+        self._shares = [(weights[source], share) for source, share in self._corpus.by_source()]
+        is_stream = any(share.parts[0].size is None for _, share in self._shares)
+        self._size = None if is_stream else sum(share.size for _, share in self._shares)
         if self._sample and self._size is None:
             raise InputError(
                 "a sample needs the corpus's size, which a stream does not tell; save it as a file"
@@ -111,22 +97,17 @@ class Text:
             for stretch, done in ready:
                 self.progress("reading", done)
                 yield stretch
-        self.notes += map(str, self._account.examples)
-        if self._account.bad_records:
-            self.notes.append(f"bad records skipped: {self._account.bad_records:,}")
-        if self._skipped:
-            self.notes.append(f"skipped {_some(self._skipped)}")
-        if not self.bytes and self.notes:
-            raise InputError(f"the corpus holds no text ({self.notes[-1]}); give it a word at least")
-        self.notes += _guesses(self._account)
+        self.notes = self._corpus.notes()
+        if not self.bytes and (skips := [note for note in self.notes if note.startswith("skipped ")]):
+            raise InputError(f"the corpus holds no text ({skips[-1]}); give it a word at least")
 
     def _stretches(self) -> Generator[tuple[Stretch, float | None], None, None]:
         sampler = Sampler(f"sample {self._seed}", self._sample)
         # One for each weight, so that a small source which counts for much never pays what others owe.
         holders: dict[int, Sampler] = defaultdict(lambda: Sampler(f"held out {self._seed}"))
         consumed = seen = held = 0
-        for source in self._sources:
-            for batch in source.batches:
+        for weight, share in self._shares:
+            for batch in self._corpus.read(share):
                 documents, size = batch.documents, bytes_in(batch.documents)
                 consumed, seen = consumed + batch.consumed, seen + size
                 # This batch and all after it, as text, going by how the input has expanded so far.
@@ -135,7 +116,7 @@ class Text:
                     wanted = self._sample - self.bytes - held
                     documents, left = sampler.divide(documents, wanted / left)[0], min(left, wanted)
                 if self._held_share and documents and left > 0:
-                    taken, documents = holders[source.weight].divide(
+                    taken, documents = holders[weight].divide(
                         documents, min(self._held_share, (HELD_OUT_BYTES - held) / left)
                     )
                     self.held_out += taken
@@ -144,53 +125,22 @@ class Text:
                     self.opening += documents
                 self.bytes += size if documents is batch.documents else bytes_in(documents)
                 done = min(consumed / self._size, 1) if self._size else None
-                yield Stretch(documents, source.weight, batch.continues), done
-
-    def _of_files(self, names: list[str], weights: list[int], options: ReadOptions) -> Iterator[_Source]:
-        for name, weight in zip(names, weights, strict=False):
-            found, skipped = corpus.find([name], options)
-            self._skipped += [f"{each.name} ({each.reason})" for each in skipped]
-            for part in corpus.plan(found, options, None):
-                yield _Source(self._read(part), part.size, weight)
-
-    def _read(self, part: Part) -> Iterator[Batch]:
-        self._account.take(part.notes)
-        for batch in corpus.read(part):
-            self._account.take(batch.notes, batch.bad)
-            yield batch
-
-
-def _some(names: Sequence[str], most: int = EXAMPLES) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
-
-
-def _guesses(account: Account) -> Iterator[str]:
-    """One line for all files with the same note."""
-    for (message, field), names in account.grouped().items():
-        remedy = f"; for one field's text, pass field={field!r}" if field else ""
-        yield f"{_some(names, 1)}: {message}{remedy}"
-
-
-def _names(files: StrPath | Iterable[StrPath] | None) -> list[str]:
-    try:
-        return list(map(os.fsdecode, [files] if isinstance(files, str | os.PathLike) else files or ()))
-    except TypeError as error:
-        raise InputError(f"files={files!r:.60} must be paths; pass a list of them") from error
+                yield Stretch(documents, weight, batch.continues), done
 
 
 def _weights(
-    given: Sequence[float] | Mapping[Any, float] | None, names: list[str], has_texts: bool
+    given: Sequence[float] | Mapping[Any, float] | None, sources: Sequence[object]
 ) -> tuple[list[int], int]:
-    """One for each of `names`, and one for the texts, as whole numbers; and what 1 has become."""
-    count = len(names) + has_texts
+    """One for each of `sources`, as whole numbers; and what 1 has become."""
+    count = len(sources)
     if isinstance(given, Mapping):
-        paths = list(map(os.path.abspath, names))
-        by_path = dict(zip(map(os.path.abspath, _names(given)), given.values(), strict=True))
-        if strays := [name for name in _names(given) if os.path.abspath(name) not in paths]:
+        paths = [os.path.abspath(each) if isinstance(each, str) else "" for each in sources]
+        by_path = dict(zip(map(os.path.abspath, paths_in(given)), given.values(), strict=True))
+        if strays := [name for name in paths_in(given) if os.path.abspath(name) not in paths]:
             raise InputError(
                 f"there is a weight for '{strays[0]}', which is not an input; name it as an input too"
             )
-        given = [by_path.get(path, 1) for path in paths] + [1] * has_texts
+        given = [by_path.get(path, 1) for path in paths]
     if given is None:
         given = [1] * count
     if not isinstance(given, Sized) or len(given) != count:
@@ -203,21 +153,3 @@ def _weights(
     exact = [Fraction(round(Fraction(float(weight)) * 1000), 1000) for weight in given]
     scale = math.lcm(*(weight.denominator for weight in exact))
     return [int(weight * scale) for weight in exact], scale
-
-
-def _batches_of(texts: Iterable[str]) -> Iterator[Batch]:
-    documents: list[str] = []
-    characters = 0
-    for text in texts:
-        is_long = len(check_text(text, "each of texts")) > BLOCK_BYTES
-        if is_long or characters > BLOCK_BYTES or len(documents) >= 1 << 15:
-            yield Batch(documents, characters)
-            documents, characters = [], 0
-        if is_long:
-            for start in range(0, len(text), BLOCK_BYTES):
-                block = text[start : start + BLOCK_BYTES]
-                yield Batch([block], len(block), continues=start + BLOCK_BYTES < len(text))
-        else:
-            documents.append(text)
-            characters += len(text)
-    yield Batch(documents, characters)

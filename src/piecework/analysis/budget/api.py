@@ -8,16 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from piecework import catalog, corpus
+from piecework import catalog
 from piecework.analysis.budget import prefixes, running
-from piecework.analysis.budget.framing import RENDERING
 from piecework.analysis.budget.model_settings import Config
 from piecework.analysis.budget.models import resolve_models
 from piecework.analysis.budget.prices import Amount
 from piecework.analysis.budget.results import Budget
 from piecework.analysis.budget.summary import Plan, summarize
 from piecework.analysis.budget.tally import Replay, Tally
-from piecework.corpus import BadRecord, Input, Note, ReadOptions, logs
+from piecework.corpus import BadRecord, Corpus, Input, Note, Progress, ReadOptions, Texts, logs
 from piecework.errors import InputError
 from piecework.files import StrPath
 from piecework.loading import load
@@ -49,7 +48,7 @@ def budget(
     workers: int = 1,
     offline: bool = False,
     loader: Callable[..., Tokenizer] = load,
-    progress: running.Progress | None = None,
+    progress: Progress | None = None,
     heard: Callable[[Iterable[Note], Iterable[BadRecord], int], None] | None = None,
 ) -> Budget:
     """Replay documents or a request log through each model's tokenizer, and price it.
@@ -80,7 +79,9 @@ def budget(
     ):
         raise InputError(f"tokens_per_second={tokens_per_second!r} must be a number above 0; try 60")
     options = ReadOptions(field=field, split_on=split_on, raw=raw, encoding=encoding, skip_bad=skip_bad)
-    inputs, notes = _find(files, options)
+    held = [Texts("", "", None, options, texts=_in_memory(texts, records, options))] if files is None else []
+    corpus = Corpus.of(files, options, *held)
+    _ = corpus.found  # a wrong path is told before any download
     names = [models] if isinstance(models, str | os.PathLike | Tokenizer) else list(models)
     if not names:
         raise InputError("models is empty; name at least one, such as gpt-4o")
@@ -95,17 +96,11 @@ def budget(
     )
 
     replay, table = Replay(chosen, assume_output, seed), prefixes.PrefixTable(len(chosen))
-    if files is not None:
-        parts = logs.plan_log(inputs, options, running.PART_BYTES)
-        tally = running.run_parts(replay, parts, table, workers, progress)
-    else:
-        tally = replay.run(_in_memory(texts, records, options), 0, RENDERING, table.add)
-    met = tally.account
+    tally = running.replayed(replay, corpus, table, workers, progress)
+    met = corpus.account
     if heard:
         heard(met.notes, met.examples, met.bad_records)
-    else:
-        notes += [f"{note.name}: {note.message}" for note in met.notes]
-        notes += [f"Skipped {example}" for example in met.examples]
+    notes = [] if heard else corpus.notes()
     if not tally.requests:
         raise InputError("the input holds no request; give a request log or some documents")
 
@@ -141,17 +136,6 @@ def budget(
 def _check_whole(name: str, value: object, least: int) -> None:
     if not isinstance(value, int) or isinstance(value, bool) or not least <= value < 10**15:
         raise InputError(f"{name}={value!r:.40} must be a whole number from {least} to below 10^15; pass one")
-
-
-def _find(
-    files: StrPath | Iterable[StrPath | Input] | None, options: ReadOptions
-) -> tuple[list[Input], list[str]]:
-    """The inputs, and a note on each file that was skipped."""
-    given = [files] if isinstance(files, str | os.PathLike) else list(files or ())
-    paths = [os.fspath(each) for each in given if not isinstance(each, Input)]
-    inputs, skipped = corpus.find(paths, options) if paths else ([], [])
-    inputs += [each for each in given if isinstance(each, Input)]
-    return inputs, [f"Skipped {each.name} ({each.reason})" for each in skipped]
 
 
 def _in_memory(

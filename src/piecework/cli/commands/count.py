@@ -52,14 +52,9 @@ def command(
       piecework count -t gpt-4o reviews.csv --field text
       git diff | piecework count -t gpt-4o --max 8000
     """
-    counter = Counter(tokenizers, add_special, parse_special)
-    if inputs.texts:
-        if scheduler is not None:
-            raise click.UsageError("--scheduler cannot go with --text; give files that the workers can see")
-        tally = counter.count_texts("--text", inputs.texts)
-    else:
-        tally = counter.count_parts(inputs.plan(), scheduler=scheduler)
-    inputs.account.merge(tally.total.account)
+    if inputs.texts and scheduler is not None:
+        raise click.UsageError("--scheduler cannot go with --text; give files that the workers can see")
+    tally = Counter(tokenizers, add_special, parse_special).tally(inputs, scheduler=scheduler)
     inputs.report()
     how = inputs.options
     divided = bool(how.field or how.split_on) or any(count.documents != 1 for count in tally.inputs)

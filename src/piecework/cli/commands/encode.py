@@ -39,7 +39,7 @@ def command(
         result = {"tokenizer": tokenizer.name, "tokens": len(every_id), "ids": every_id, "inputs": encoded}
         out.json({**result, **inputs.account_json()})
         return
-    for _, blocks in inputs.streamed():
+    for _, blocks in inputs.documents():
         start = list(islice(blocks, 2))
         if len(start) == 1:
             runs = iter([tokenizer.encode(start[0], add_special=add_special, parse_special=parse_special)])

@@ -9,7 +9,7 @@ import click
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
-from piecework.errors import InputError, LimitError
+from piecework.errors import InputError, LimitError, about
 from piecework.explaining import Trace
 from piecework.report.trace import draw_trace
 from piecework.tokenizer import Tokenizer
@@ -48,7 +48,7 @@ def command(
             try:
                 trace = tokenizer.explain(document.text, add_special=add_special, parse_special=parse_special)
             except (InputError, LimitError) as error:
-                raise type(error)(f"{document.name}: {error}") from None
+                raise type(error)(about(document.name, error.message)) from None
             yield document.name, trace
 
     if as_json:

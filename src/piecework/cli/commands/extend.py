@@ -56,18 +56,22 @@ def command(
       piecework extend -t gpt2 welsh/ --add 2000 -o gpt2-welsh.json
       piecework extend -t ./tokenizer.model thai.txt --vocab-size 40000 --old web/ -o thai.model
     """
-    from piecework.corpus import find
     from piecework.training.extending import extend
 
     if (settings["add"] is None) == (settings["vocab_size"] is None):
         raise click.UsageError("extend needs one size; give either --add N or --vocab-size N")
     if STDIN in old_paths:
         raise click.UsageError("--old is read twice, so it cannot be standard input; name a file")
-    read = [*inputs.found[0], *find(old_paths, inputs.options)[0]]
-    destinations.check([destinations.target(output)], force, (each.path for each in read))
+    old: list[Any] = [Inputs(out, old_paths, (), inputs.options)] if old_paths else []
+    training_options.check_outputs([destinations.target(output)], force, inputs, *old)
     with training_options.running(out) as progress:
         result = extend(
-            tokenizer, **corpus, **settings, old_files=old_paths or None, progress=progress, note=out.note
+            tokenizer,
+            **corpus,
+            **settings,
+            old_files=old[0] if old else None,
+            progress=progress,
+            note=out.note,
         )
         if progress:
             progress("saving", None)

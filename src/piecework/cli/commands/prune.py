@@ -61,9 +61,7 @@ def command(
     folder, name = os.path.split(map_path := os.path.expanduser(map_path))
     if not name or map_path == "-":
         raise click.UsageError(f"--map '{map_path}' names no file; give one such as ids.json")
-    destinations.check(
-        [target, Target("map", folder, (name,))], force, (each.path for each in inputs.found[0])
-    )
+    training_options.check_outputs([target, Target("map", folder, (name,))], force, inputs)
     with training_options.running(out) as progress:
         result = prune(tokenizer, **corpus, **settings, progress=progress, note=out.note)
         if progress:

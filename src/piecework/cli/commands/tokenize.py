@@ -11,6 +11,7 @@ import click
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
+from piecework.files import require_local
 from piecework.report.progress import byte_progress
 from piecework.report.table import table
 from piecework.tokenizer import Tokenizer
@@ -38,6 +39,7 @@ def _choices(command: options.Callback) -> options.Callback:
             raise click.UsageError("tokenize does not take --text; give a file, or pipe the text in")
         if given["folder"] in ("", "-"):
             raise click.UsageError("tokenize writes several files; give a folder, as in -o shards")
+        require_local(given["folder"])
         chosen = [each for each in (eod, eod_id, False if no_eod else None) if each is not None]
         if len(chosen) > 1:
             raise click.UsageError("--eod, --eod-id and --no-eod exclude each other; keep one")
@@ -97,23 +99,20 @@ def command(
       piecework tokenize -t gpt2 books.jsonl.gz -o data/books --format nanogpt --val-fraction 0.01
       piecework tokenize -t o200k_base /data/web -o /data/shards --scheduler tcp://head:8786
     """
-    from piecework.shards.jobs import find_inputs
-    from piecework.shards.recipes import ShardOptions
-    from piecework.shards.run import Run
+    from piecework.shards import tokenize
 
-    inputs.found = find_inputs(inputs.arguments(takes_text=False), inputs.options, folder)
-    run = Run(tokenizer, inputs.found[0], folder, inputs.options, ShardOptions(**settings), inputs.account)
+    notes: list[str] = []
     with byte_progress(sys.stderr) as bar:
 
         def progress(done: int, total: int | None) -> None:
             if bar:  # someone is watching, and can stop a long run that rests on a wrong guess
-                inputs.report_notes()
+                for guess in inputs.guesses():
+                    out.note(guess)
                 bar(done, total)
 
-        shards = run.finish(progress)
-    inputs.report()
-    for remark in run.remarks:
-        out.note(remark)
+        shards = tokenize(tokenizer, inputs, folder, **settings, progress=progress, note=notes.append)
+    for note in notes:
+        out.note(note)
     _show(out, shards, folder, inputs, as_json)
 
 

@@ -128,7 +128,7 @@ def _check_outputs(output: str, history: str | None, force: bool, inputs: Inputs
         if not name:
             raise click.UsageError(f"--history '{history}' names no file; give one such as merges.jsonl")
         targets.append(Target("history", folder, (name,)))
-    destinations.check(targets, force, (each.path for each in inputs.found[0]))
+    training_options.check_outputs(targets, force, inputs)
 
 
 def _history(training: Training) -> bytes:

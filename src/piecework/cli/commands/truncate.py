@@ -11,8 +11,8 @@ import click
 
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output
-from piecework.errors import InputError
+from piecework.cli.output import Output, as_flag
+from piecework.errors import InputError, worded
 from piecework.report.table import plural
 from piecework.text.truncate import KEEPS, kept_ends
 from piecework.tokenizer import Tokenizer
@@ -24,7 +24,8 @@ def worded_as_flags(ending: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = re.sub(r"^(max_tokens|overlap)=", lambda key: f"--{key[1].replace('_', '-')} ", str(error))
+        message = worded(error.message, as_flag)
+        message = re.sub(r"^(max_tokens|overlap)=", lambda key: f"--{key[1].replace('_', '-')} ", message)
         raise InputError(message + ending) from error
 
 

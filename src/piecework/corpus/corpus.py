@@ -1,0 +1,251 @@
+"""`Corpus`: what a user handed us, found once, divided into parts, read, and accounted for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from piecework.corpus import limits, planning, reader, running
+from piecework.corpus.account import Account
+from piecework.corpus.finding import Finder, listing, nothing_to_read
+from piecework.corpus.model import Batch, Input, Note, Part, ReadOptions, Skipped
+from piecework.engine.base import check_text
+from piecework.errors import Advice, InputError, Remedy, about
+from piecework.files import StrPath, require_local
+from piecework.lazy import lazy
+
+R = TypeVar("R")
+Progress = Callable[[int, int | None], None]
+"""Is told the input's bytes that are done, and their total, which a pipe does not tell."""
+
+_NOTES = 10
+_BATCH_TEXTS = 1 << 15
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Texts(Part):
+    """Documents in memory, which are one part. Its `size` is in characters, and None for a stream."""
+
+    texts: Iterable[Any]
+
+    @staticmethod
+    def of(name: str, texts: Iterable[str]) -> Texts:
+        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+            raise InputError(f"texts is one {type(texts).__name__}, but must be many strings; pass [text]")
+        size = sum(map(len, map(check_text, texts))) if isinstance(texts, Sized) else None
+        return Texts(name, name, size, ReadOptions(), texts=texts)
+
+    def batches(self) -> Iterator[Batch]:
+        documents: list[str] = []
+        characters, most = 0, limits.BLOCK_BYTES
+        for text in self.texts:
+            is_long = len(check_text(text, "each of texts")) > most
+            if documents and (is_long or characters > most or len(documents) >= _BATCH_TEXTS):
+                yield Batch(documents, characters)
+                documents, characters = [], 0
+            if is_long:
+                for start in range(0, len(text), most):
+                    block = text[start : start + most]
+                    yield Batch([block], len(block), continues=start + most < len(text))
+            else:
+                documents.append(text)
+                characters += len(text)
+        if documents:
+            yield Batch(documents, characters)
+
+
+class Share(NamedTuple):
+    """The parts that one call of a task gets. It does not depend on who will do the work."""
+
+    number: int
+    parts: list[Part]
+
+    @property
+    def size(self) -> int:
+        return sum(part.size or 0 for part in self.parts)
+
+    @property
+    def is_divided(self) -> bool:
+        """Whether it is a stretch of a file, and so of bounded size."""
+        return self.parts[0].span is not None
+
+    def batches(self) -> Generator[Batch, None, None]:
+        for part in self.parts:
+            yield from part.batches() if isinstance(part, Texts) else reader.read(part)
+
+
+class Corpus:
+    """Each of `sources` is a file, a folder, a glob, "-" for standard input, or `Texts`.
+
+    No file is touched before it is asked for. Call `leave_out` first, and `notes` last.
+    """
+
+    def __init__(self, sources: Iterable[str | Input | Texts], options: ReadOptions) -> None:
+        self.sources, self.options = list(sources), options
+        self.account = Account()
+        self._outputs: list[str] = []
+        self._origins: list[int] = []
+
+    @staticmethod
+    def of(files: StrPath | Iterable[Any] | Corpus | None, options: ReadOptions, *texts: Texts) -> Corpus:
+        """From a library call's arguments. A command passes its own corpus as `files`."""
+        return files if isinstance(files, Corpus) else Corpus([*paths_in(files), *texts], options)
+
+    def leave_out(self, *outputs: str) -> None:
+        """Never read these files or folders, which the run writes."""
+        self._outputs += map(require_local, outputs)
+
+    @lazy
+    def found(self) -> tuple[list[Input], list[Skipped]]:
+        """The files to read, and what was skipped."""
+        return self._find()
+
+    def divide(
+        self,
+        part_bytes: int | None = planning.PART_BYTES,
+        *,
+        gather: bool = False,
+        plan: Callable[[list[Input], ReadOptions, int | None], list[Part]] = planning.plan,
+    ) -> list[Share]:
+        """One share for each part, in order. With `gather`, small parts join to make up `part_bytes`."""
+        parts = plan(self.found[0], self.options, part_bytes)
+        self.account.take(note for part in parts for note in part.notes)
+        shares: list[Share] = []
+        room = 0
+        for part in (*parts, *(each for each in self.sources if isinstance(each, Texts))):
+            if room <= 0:
+                shares.append(Share(len(shares), []))
+                room = (part_bytes or 0) * gather
+            shares[-1].parts.append(part)
+            room -= part.size or 0
+        return shares
+
+    def by_source(self) -> list[tuple[int, Share]]:
+        """Each input undivided, after the place in `sources` of what gave it."""
+        shares = self.divide(None)
+        texts = [number for number, each in enumerate(self.sources) if isinstance(each, Texts)]
+        return list(zip([*self._origins, *texts], shares, strict=True))
+
+    def read(self, share: Share) -> Iterator[Batch]:
+        return _accounted(share.batches(), self.account)
+
+    def documents(self) -> Iterator[tuple[str, Iterator[str]]]:
+        """Each document's name and blocks. Take all of its blocks before the next document."""
+        for share in self.divide(None):
+            yield from reader.documents_of(share.parts[0], self.read(share))
+
+    def map(
+        self,
+        task: Callable[[Share, Iterator[Any]], R],
+        shares: Sequence[Share],
+        *,
+        read: Callable[[Share], Generator[Any, None, None]] = Share.batches,
+        workers: int = 1,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+    ) -> Generator[R, None, None]:
+        """`task(share, read(share))` for each of `shares`, in order, wherever the work is done.
+
+        A `scheduler` takes every share, and `workers` processes take turns at those that are divided; `task`
+        and `read` are then pickled. A call in this process waits until the result before it has been taken.
+        To `progress`, what `shares` leave out of the corpus is done already.
+        """
+        inputs = self.found[0]
+        pipes = [input.label for input in inputs if input.size is None]
+        total = sum(input.size or 0 for input in inputs)
+        done = total - sum(share.size for share in shares)
+
+        def advance(size: int) -> None:
+            nonlocal done
+            done += size
+            if progress and inputs:
+                progress(done, None if pipes else total)
+
+        if pipes and scheduler is not None:
+            raise InputError(f"a cluster cannot read {pipes[0]}; save it to a file that the workers can see")
+        advance(0)
+        results = running.run(
+            _Work(task, read),
+            shares,
+            here=_Work(task, read, advance),
+            divided=lambda share: share.is_divided,
+            arrived=lambda share: advance(share.size),
+            workers=workers,
+            scheduler=scheduler,
+        )
+        with closing(results):
+            for result, account in results:
+                self.account.merge(account)
+                yield result
+
+    def guesses(self) -> list[str]:
+        """The notes that have come since the last call, one line for all files with the same one."""
+        groups: dict[Note, list[str]] = {}
+        for note in self.account.notes:
+            groups.setdefault(note._replace(name=""), []).append(note.name)
+        self.account.notes.clear()
+        lines = [
+            about(names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1), self._advice(note))
+            for note, names in list(groups.items())[:_NOTES]
+        ]
+        more = len(groups) - _NOTES
+        return lines + [f"and {more:,} more such notes; name fewer files to see them"] * (more > 0)
+
+    def notes(self) -> list[str]:
+        """What the user should be told, in a few lines however many files there are."""
+        lines = self.guesses()
+        if skipped := self.found[1]:
+            lines.append(f"skipped {listing(skipped)}")
+        if count := self.account.bad_records:
+            examples = self.account.examples
+            first = f", starting with these {len(examples)}" * (count > len(examples) > 0)
+            lines += [f"skipped {count:,} bad record{'s' * (count > 1)}{first}", *map(str, examples)]
+        return lines
+
+    def _advice(self, note: Note) -> str:
+        remedy = Remedy("for one field's text, pass", "field", note.field)
+        return Advice(note.message, remedy) if note.field else note.message
+
+    def _find(self) -> tuple[list[Input], list[Skipped]]:
+        finder = Finder(self.options, self._outputs)
+        inputs: list[Input] = []
+        for number, source in enumerate(self.sources):
+            if not isinstance(source, Texts):
+                given = [source] if isinstance(source, Input) else finder.inputs(source)
+                inputs += given
+                self._origins += [number] * len(given)
+        if finder.skipped and not (inputs or any(isinstance(each, Texts) for each in self.sources)):
+            raise nothing_to_read(finder.skipped)
+        return inputs, finder.skipped
+
+
+def paths_in(files: StrPath | Iterable[Any] | None) -> list[Any]:
+    try:
+        listed = [files] if isinstance(files, str | os.PathLike) else files or ()
+        return [each if isinstance(each, Input) else os.fsdecode(each) for each in listed]
+    except TypeError as error:
+        raise InputError(f"files={files!r:.60} must be paths; pass a list of them") from error
+
+
+class _Work(NamedTuple):
+    task: Callable[[Share, Iterator[Any]], Any]
+    read: Callable[[Share], Generator[Any, None, None]]
+    advance: Callable[[int], None] | None = None
+
+    def __call__(self, share: Share) -> tuple[Any, Account]:
+        account = Account()
+        with closing(self.read(share)) as batches:
+            return self.task(share, _accounted(batches, account, self.advance)), account
+
+
+def _accounted(
+    batches: Iterable[Any], account: Account, advance: Callable[[int], None] | None = None
+) -> Iterator[Any]:
+    for batch in batches:
+        account.take(batch.notes, batch.bad)
+        if advance:
+            advance(batch.consumed)
+        yield batch
