@@ -82,6 +82,7 @@ def on_cluster(
 def _connect(address: str) -> Iterator[Any]:
     import asyncio
     import logging
+    from importlib.metadata import version
 
     import distributed
 
@@ -95,10 +96,10 @@ def _connect(address: str) -> Iterator[Any]:
     try:
         # Asked first, because a client that meets another version can fail in any way, or hang.
         theirs = distributed.utils.LoopRunner().run_sync(_version_at, address)
-        if theirs != distributed.__version__:
+        if theirs != (ours := version("distributed")):
             raise ClusterError(
                 f"the scheduler at {address} runs version {theirs} of dask.distributed, but this machine has "
-                f"{distributed.__version__}; make them the same, as by 'pip install distributed=={theirs}'"
+                f"{ours}; make them the same, as by 'pip install distributed=={theirs}'"
             )
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from piecework.corpus import limits, planning, reader, running
@@ -168,9 +169,9 @@ class Corpus:
             raise InputError(f"a cluster cannot read {pipes[0]}; save it to a file that the workers can see")
         advance(0)
         results = running.run(
-            _Work(task, read),
+            partial(_work, task, read),
             shares,
-            here=_Work(task, read, advance),
+            here=lambda share: _work(task, read, share, advance),
             divided=lambda share: share.is_divided,
             arrived=lambda share: advance(share.size),
             workers=workers,
@@ -230,15 +231,15 @@ def paths_in(files: StrPath | Iterable[Any] | None) -> list[Any]:
         raise InputError(f"files={files!r:.60} must be paths; pass a list of them") from error
 
 
-class _Work(NamedTuple):
-    task: Callable[[Share, Iterator[Any]], Any]
-    read: Callable[[Share], Generator[Any, None, None]]
-    advance: Callable[[int], None] | None = None
-
-    def __call__(self, share: Share) -> tuple[Any, Account]:
-        account = Account()
-        with closing(self.read(share)) as batches:
-            return self.task(share, _accounted(batches, account, self.advance)), account
+def _work(
+    task: Callable[[Share, Iterator[Any]], R],
+    read: Callable[[Share], Generator[Any, None, None]],
+    share: Share,
+    advance: Callable[[int], None] | None = None,
+) -> tuple[R, Account]:
+    account = Account()
+    with closing(read(share)) as batches:
+        return task(share, _accounted(batches, account, advance)), account
 
 
 def _accounted(

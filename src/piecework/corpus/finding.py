@@ -125,7 +125,8 @@ class Finder:
     def _file(self, path: str) -> Input | Skipped:
         if not os.path.isfile(path):
             return Skipped(path, "not a regular file" if os.path.exists(path) else "broken link")
-        return input if _is_readable(input := _input(path), self._options) else Skipped(path, "binary")
+        input = _input(path)
+        return input if _is_readable(input, self._options) else Skipped(path, "binary")
 
     def _role(self, file: Any) -> str | None:
         return self._outputs.get(_identity(file)) if self._outputs else None
