@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import click
 
-from piecework.cli.output import Output, as_flag
+from piecework.cli.output import Output
 from piecework.corpus import (
     STDIN,
     Batch,
@@ -25,7 +25,7 @@ from piecework.corpus import (
     joined,
 )
 from piecework.corpus.reader import argument_text
-from piecework.errors import FileAccessError, worded
+from piecework.errors import FileAccessError
 
 
 class Inputs(Corpus):
@@ -60,13 +60,9 @@ class Inputs(Corpus):
                     )
             yield batch
 
-    def notes(self) -> list[str]:
-        notes = [worded(note, as_flag) for note in super().notes()]
-        return [note + "; count --json lists them" * note.endswith(" in all") for note in notes]
-
     def report(self) -> None:
         for note in self.notes():
-            self._out.note(note)
+            self._out.note(f"{note}; count --json lists them" if note.endswith(" in all") else note)
 
     def skipped_json(self) -> list[dict[str, str]]:
         return [{"name": item.name, "reason": item.reason} for item in self.found[1]]
