@@ -79,7 +79,9 @@ _READ_OPTIONS: dict[str, Callable[[Any], Any]] = {
         callback=_unescaped,
         help="Divide plain text into documents.",
     ),
-    "raw": click.option("--raw", is_flag=True, help="Take every file whole, even if it holds records."),
+    "raw": click.option(
+        "--raw", is_flag=True, help="Take every file as plain text, even if it holds records."
+    ),
     "encoding": click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8."),
     "skip_bad": click.option("--skip-bad", is_flag=True, help="Go on past bad records, and say how many."),
 }
@@ -121,7 +123,7 @@ def inputs(command: Callback) -> Callback:
 
 
 def whole_inputs(command: Callback) -> Callback:
-    """As `inputs`, but a text file is read as records only if `--field` is given."""
+    """As `inputs`, but JSON and CSV files are read as records only if `--field` is given."""
     return _with_inputs(command, _READ_OPTIONS, prefer_whole=True)
 
 

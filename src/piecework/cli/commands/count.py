@@ -44,7 +44,8 @@ def command(
 ) -> None:
     """Count the tokens in files, folders or standard input.
 
-    A text file is taken whole, whatever it holds, unless --field or --split-on is given.
+    JSON Lines with a text field are records, unless --raw is given. Any other text file is taken whole,
+    unless --field or --split-on is given.
 
     \b
     Examples:
