@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
 
-from piecework.errors import FileAccessError, InputError
+from piecework.errors import FileAccessError
 
 StrPath = str | os.PathLike[str]
 
@@ -31,7 +31,7 @@ def require_local(path: StrPath) -> str:
     text = os.fspath(path)
     scheme, found, _ = text.partition(":/")
     if found and len(scheme) > 1 and scheme[0].isalpha() and all(c.isalnum() or c in "+-.:" for c in scheme):
-        raise InputError(
+        raise FileAccessError(
             f"{text} is a URL, but Piecework reads and writes only local files; use a local path, and copy "
             "from or to there"
         )
