@@ -9,8 +9,8 @@ import click
 
 from piecework.cli import options, reporting
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output, as_flag
-from piecework.errors import PieceworkError, worded
+from piecework.cli.output import Output
+from piecework.errors import PieceworkError
 from piecework.tokenizer import Tokenizer
 
 _DIMENSIONS = 6
@@ -101,8 +101,7 @@ def command(
             tokenizer, weights, tensor=tensor, revision=revision, offline=given["offline"]
         )
     except PieceworkError as error:  # its remedies name keyword arguments
-        message = worded(error.message, as_flag)
-        raise PieceworkError(re.sub(r"(?<=with )(weights|tensor)=", r"--\1 ", message)) from error
+        raise PieceworkError(re.sub(r"(?<=with )(weights|tensor)=", r"--\1 ", str(error))) from error
     reads = inputs.paths or inputs.texts or not (tokens or ids)
     texts = (document.text for document in (inputs if reads else ()))
     result = embed(found, texts, tokens=(*tokens, *ids), **settings)
