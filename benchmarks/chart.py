@@ -5,7 +5,7 @@
     python chart.py rows.json batch.svg
 
 Each corpus gets a panel, and all panels have one scale. The same rows give the same bytes. It needs
-matplotlib, which the `charts` extra installs.
+matplotlib, which Piecework does not install.
 """
 
 import argparse
@@ -129,7 +129,7 @@ def main() -> None:
     try:
         args.svg.write_text(draw(panels), encoding="utf-8")
     except ModuleNotFoundError as error:
-        sys.exit(f"{error.name} is not installed; run this in a venv that has the charts extra")
+        sys.exit(f"{error.name} is not installed; pip install matplotlib")
     except OSError as error:
         sys.exit(f"cannot write {args.svg}: {error.strerror}")
 

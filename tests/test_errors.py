@@ -3,7 +3,7 @@
 import pickle
 
 from piecework.cli.output import as_flag
-from piecework.errors import InputError, Remedy, about, worded
+from piecework.errors import Advice, InputError, Remedy, about, worded
 
 ERROR = InputError(
     "a.txt is odd", "fix it", Remedy("say which, as in", "split_on", "a b"), Remedy("pass", "raw", True)
@@ -15,6 +15,12 @@ def test_python_gets_keywords_and_a_command_gets_flags():
     assert worded(ERROR.message, as_flag) == (
         "a.txt is odd; fix it, or say which, as in --split-on 'a b', or pass --raw"
     )
+
+
+def test_options_may_go_together_and_advice_may_gain_remedies():
+    advice = Advice(Advice("no price", Remedy("give", "price_in price_out")), "go on")
+    assert advice == "no price; give price_in= and price_out=, or go on"
+    assert worded(advice, as_flag) == "no price; give --price-in and --price-out, or go on"
 
 
 def test_a_reader_without_the_option_is_not_sent_to_it():

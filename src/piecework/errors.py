@@ -15,7 +15,7 @@ class Remedy(NamedTuple):
 
     action: str
     option: str = ""
-    """The keyword argument that ends the phrase, if any."""
+    """The keyword argument that ends the phrase, if any. Several that go together have spaces between."""
     value: str | float | bool | None = None
 
 
@@ -24,23 +24,29 @@ Wording = Callable[[Remedy], "str | None"]
 
 
 def as_keyword(remedy: Remedy) -> str:
-    return f"{remedy.action} {remedy.option}={'' if remedy.value is None else repr(remedy.value)}"
+    given = "" if remedy.value is None else repr(remedy.value)
+    return f"{remedy.action} {' and '.join(f'{name}={given}' for name in remedy.option.split())}"
 
 
 class Advice(str):
-    """A problem and its alternative remedies. As a string, it is worded for a Python caller."""
+    """A problem and its alternative remedies. As a string, it is worded for a Python caller.
+
+    A problem that is `Advice` already keeps its remedies, ahead of the new ones.
+    """
 
     problem: str
     remedies: tuple[Remedy, ...]
 
     def __new__(cls, problem: str, *remedies: Remedy | str) -> Advice:
         listed = tuple(Remedy(each) if isinstance(each, str) else each for each in remedies)
+        if isinstance(problem, Advice):
+            problem, listed = problem.problem, problem.remedies + listed
         advice = super().__new__(cls, _joined(problem, listed, as_keyword))
         advice.problem, advice.remedies = problem, listed
         return advice
 
     def __reduce__(self) -> tuple[type[Advice], tuple[Remedy | str, ...]]:
-        return Advice, (self.problem, *self.remedies)
+        return type(self), (self.problem, *self.remedies)
 
 
 def about(subject: str, message: str) -> str:
@@ -56,7 +62,7 @@ def worded(message: str, wording: Wording) -> str:
 
 def _joined(problem: str, remedies: tuple[Remedy, ...], wording: Wording) -> str:
     phrases = filter(None, (wording(each) if each.option else each.action for each in remedies))
-    return "; ".join(filter(None, [problem, ", or ".join(phrases)]))
+    return "; ".join(filter(None, [problem, ", or ".join(dict.fromkeys(phrases))]))
 
 
 class PieceworkError(Exception):

@@ -42,7 +42,7 @@ def test_csv(run):
 
 def test_users_text_stays_text(run):
     Path("log.jsonl").write_text(json.dumps({"prompt": "<script>\x1b[2J      alert(1)"}))
-    result = run("budget", "log.jsonl", "-m", "bytes", "--html", "out.html")
+    result = run("budget", "log.jsonl", "-m", "bytes", "--html", "out.html", "--excerpts")
     page = Path("out.html").read_text(encoding="utf-8")
     assert "alert(1)" in result.out
     assert "\x1b" not in result.out
@@ -56,6 +56,15 @@ def test_bad_input(run):
     assert run("budget", "log.jsonl", "--skip-bad", "--json").json["bad_records"] == 1
     assert "negative" in run("budget", LOG, "--price-in", "-1").error()
     assert "--tokens-per-second" in run("budget", LOG, "--tokens-per-second", "0").error()
+
+
+def test_every_form_words_its_advice_with_flags(run):
+    line = ["budget", "-m", "bytes", "--price-in", "1", "--text", "abc"]
+    assert "; give --price-in and --price-out" in run(*line, "--json").json["models"][0]["notes"][0]
+    shown = run(*line, "--html", "a.html").out
+    for text in (shown, run(*line, "--csv").err, Path("a.html").read_text("utf-8")):
+        assert "give --assume-output" in " ".join(text.split())
+    assert "as in -m gpt-4oo=o200k_base" in run("budget", "-m", "gpt-4oo", "--text", "a").error()
 
 
 def test_t_names_a_model_as_it_names_a_tokenizer_elsewhere(run):

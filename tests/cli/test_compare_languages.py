@@ -44,12 +44,12 @@ def test_errors_name_flags(run):
     Path("de").write_text("ab\n")
     assert "use --whole" in run("languages", "en", "de", "-t", "bytes").error()
     assert run("languages", "en", "de", "-t", "bytes", "--whole", "--json").json["segments"] is None
-    assert "--price-in '-1' must be" in run("languages", "-t", "bytes", "--price-in", "-1").error()
+    assert "the input price is -1, but must be" in run("languages", "-t", "bytes", "--price-in", "-1").error()
 
 
 def test_a_language_name_stays_text(run):
     Path("t.csv").write_text(f"en,{ODD}\nab,abcd\n")
-    shown = run("languages", "t.csv", "-t", "bytes", "--html", "a.html", terminal=True)
+    shown = run("languages", "t.csv", "-t", "bytes", "--html", "a.html", "--excerpts", terminal=True)
     assert "=<b><U+001B>[2J" in shown.out
     assert ODD not in shown.out
     assert "<b>" not in Path("a.html").read_text("utf-8")

@@ -1,4 +1,4 @@
-"""Advice on the page names the page's fields, and never a flag."""
+"""Advice on the page names the page's fields, and never a flag or a keyword argument."""
 
 import json
 import re
@@ -7,7 +7,6 @@ from base64 import b64encode
 import pytest
 from fastapi.testclient import TestClient
 
-from piecework.lab import errors, outline, wording
 from piecework.lab.app import create_app
 
 LONG = '{"prompt": "too long for it"}\n' * 7
@@ -37,28 +36,37 @@ def requests():
 
 
 @pytest.fixture(scope="module")
-def said():
-    """What the library said, and what the page was sent."""
-    client, heard = TestClient(create_app(), base_url="http://127.0.0.1/api/v1"), []
-    with pytest.MonkeyPatch.context() as patch:
-        for module in (errors, outline):
-            patch.setattr(
-                module, "for_the_page", lambda text: heard.append(text) or wording.for_the_page(text)
-            )
-        sent = [
-            client.post(
-                path,
-                content=body if isinstance(body, bytes) else json.dumps(body),
-                headers={"Content-Type": "application/json"},
-            ).text
-            for path, body in requests()
-        ]
-    return "\n".join(heard), "\n".join(sent)
+def sent():
+    client = TestClient(create_app(), base_url="http://127.0.0.1/api/v1")
+    answers = [
+        client.post(
+            path,
+            content=body if isinstance(body, bytes) else json.dumps(body),
+            headers={"Content-Type": "application/json"},
+        )
+        for path, body in requests()
+    ]
+    assert {answer.status_code for answer in answers} == {200, 422}
+    return "\n".join(answer.text for answer in answers)
 
 
-def test_no_answer_names_a_flag(said):
-    assert re.findall(r".{0,80}(?:--\w+|-m ).{0,40}", said[1]) == []
+def test_no_answer_names_an_option_of_the_command_or_the_library(sent):
+    prose = re.sub(r'"--(x|y|share)":', "", sent)  # CSS variables
+    assert re.findall(r".{0,80}(?:--\w+|-m |[a-z]=|raise the largest).{0,40}", prose) == []
 
 
-def test_the_library_still_says_each_phrase(said):
-    assert [phrase for phrase in wording.PHRASES if phrase not in said[0]] == []
+@pytest.mark.parametrize(
+    "advice",
+    [
+        "No price is known for bytes, starter; type your own beside the model.",
+        "to include it, fill in “Assumed output”.",
+        "No window is known for starter, toy-bpe; fill in “Window”.",
+        "(did you mean 'gpt-4o'?); choose a stand-in for it",
+        "No price is given; fill in “Price”.",
+        "read it as “One text”",
+        "fill in “Split pattern”",
+        "answer “Lower-cases”",
+    ],
+)
+def test_advice_names_the_fields_of_the_page(sent, advice):
+    assert advice in sent

@@ -11,11 +11,12 @@ from itertools import chain, islice
 from typing import Any
 
 from piecework import corpus
+from piecework.analysis.excerpts import Caveat
 from piecework.analysis.language_names import matches, names_of_files, one_match
 from piecework.corpus import BadRecord, Input, Note, ReadOptions, Record
 from piecework.corpus.fields import SAMPLE_RECORDS, fold, listing
 from piecework.engine.base import check_text
-from piecework.errors import InputError
+from piecework.errors import InputError, Remedy, about
 
 Segments = Iterator[tuple[str, Sequence[str]]]
 """A language, and its next sentences or paragraphs."""
@@ -89,7 +90,7 @@ class Parallel:
             self.base = english[0]
         elif chosen:
             self.base = chosen[0]
-            self._notes.append(f"No language is named as English, so the base is the first, {self.base}.")
+            self._notes.append(Caveat("No language is named as English, so the base is the first."))
         chosen = list(dict.fromkeys([self.base, *chosen])) if chosen else []
         if len(chosen) < 2:
             found = f"only {listing([(chosen[0],)])}" if chosen else "none"
@@ -116,8 +117,9 @@ class Parallel:
             else:
                 continue
             raise InputError(
-                f"the texts are not aligned: {fault}; put each translation on the same line, or if each "
-                "is a complete translation of one document, use whole=True"
+                f"the texts are not aligned: {fault}",
+                "put each translation on the same line",
+                Remedy("if each is a complete translation of one document, use", "whole", True),
             )
 
     def _of_columns(self, input: Input, options: ReadOptions) -> Segments:
@@ -166,16 +168,18 @@ class Parallel:
                 skipped += 1
             else:
                 raise InputError(
-                    f"{input.label} is not aligned: row {number:,} has no text for '{lacking[0]}'; fill it, "
-                    "choose the columns with --language, or drop such rows with --skip-bad"
+                    f"{input.label} is not aligned: row {number:,} has no text for '{lacking[0]}'",
+                    "fill it",
+                    Remedy("choose the columns with", "only"),
+                    Remedy("drop such rows with", "skip_bad", True),
                 )
         if skipped:
-            self._notes.append(f"Rows left out because they lack a language: {skipped:,}.")
+            self._notes.append(Caveat(f"Rows left out because they lack a language: {skipped:,}."))
 
     def _hear(self, news: Iterable[Note | BadRecord | str]) -> None:
         for each in news:
             text = f"skipped {each}" if isinstance(each, BadRecord) else each
-            self._heard[text if isinstance(text, str) else f"{text.name}: {text.message}"] = None
+            self._heard[text if isinstance(text, str) else about(text.name, text.message)] = None
 
 
 def _cells(record: Any) -> dict[str, str]:

@@ -6,11 +6,13 @@ import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from piecework.analysis.budget.prices import Amount, parse_price
+from piecework.analysis.excerpts import Caveat
 from piecework.analysis.language_names import sample_label, sample_texts
 from piecework.analysis.parallel import Parallel
 from piecework.analysis.usage import Tokenizers, by_name, unknown_id
@@ -23,7 +25,6 @@ from piecework.training.options import whole as whole_number
 
 MOST_UNKNOWN = 0.01
 _LEAST_KEPT = 0.5
-_HIGHEST_PRICE = 10**9
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +79,7 @@ def languages(
     base: str | None = None,
     only: Iterable[str] = (),
     whole: bool = False,
-    price_in: Decimal | float | str | None = None,
+    price_in: Amount | None = None,
     context: int | None = None,
     field: str | None = None,
     encoding: str | None = None,
@@ -91,7 +92,7 @@ def languages(
     """
     if files is not None and texts is not None:
         raise InputError("files cannot go with texts; pass one of them")
-    price = None if price_in is None else _price(price_in)
+    price = None if price_in is None else parse_price(price_in, "the input price")
     context = None if context is None else whole_number("context", context)
     named = by_name(tokenizers)
     chosen = [only] if isinstance(only, str) else list(only)
@@ -107,7 +108,7 @@ def languages(
             tallies[name].setdefault(language, _Tally()).add(tokenizer, batch)
 
     is_sample = files is None and texts is None
-    notes = [sample_label()] * is_sample + reader.notes
+    notes = [sample_label()] * is_sample
     if whole:
         notes.append("The texts were taken as complete translations; nothing checked that they align.")
     results = []
@@ -122,16 +123,9 @@ def languages(
                 "that is lost takes few tokens, but the model cannot read it."
             )
     count = None if whole else len(tallies[results[0].name][reader.base].lengths())
-    return Languages(reader.base, count, is_sample, price, context, tuple(results), tuple(notes))
-
-
-def _price(given: Decimal | float | str) -> Decimal:
-    try:
-        if 0 <= (price := Decimal(str(given))) <= _HIGHEST_PRICE:
-            return abs(price)
-    except InvalidOperation:
-        pass
-    raise InputError(f"price_in={given!r:.60} must be USD for a million tokens, from 0 to 10^9; try 2.50")
+    return Languages(
+        reader.base, count, is_sample, price, context, tuple(results), (*map(Caveat, notes), *reader.notes)
+    )
 
 
 @dataclass(slots=True)

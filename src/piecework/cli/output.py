@@ -13,6 +13,9 @@ from piecework.files import as_utf8
 from piecework.lazy import lazy
 from piecework.report.screen import Screen
 
+_FLAGS = {"models": "-m", "only": "--language"}
+"""Those that are not spelled as their keyword arguments are."""
+
 
 class Output:
     def __init__(self, arguments: Iterable[str] = ()) -> None:
@@ -89,10 +92,10 @@ class Output:
 def as_flag(remedy: Remedy) -> str:
     import shlex
 
-    name, value = remedy.option.replace("_", "-"), remedy.value
-    flag = f"--no-{name}" if value is False else f"--{name}"
+    value, names = remedy.value, remedy.option.split()
+    flags = (_FLAGS.get(name) or f"--{'no-' * (value is False)}{name.replace('_', '-')}" for name in names)
     given = "" if value is None or isinstance(value, bool) else f" {shlex.quote(str(value))}"
-    return f"{remedy.action} {flag}{given}"
+    return f"{remedy.action} {' and '.join(flags)}{given}"
 
 
 def _tell(kind: str, message: str) -> None:

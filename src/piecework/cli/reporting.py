@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from piecework.cli import options
-from piecework.cli.output import Output
-from piecework.errors import FileAccessError
+from piecework.cli.output import Output, as_flag
+from piecework.errors import FileAccessError, Remedy
 from piecework.files import replacing
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class Reporter(NamedTuple):
     as_json: bool
     as_csv: bool
     html: str | None
+    excerpts: bool
 
     def show(self, result: object, report: Report) -> None:
         """`result`, a dataclass or a dict, is what --json prints. The page is written as well."""
@@ -38,13 +39,13 @@ class Reporter(NamedTuple):
         from piecework.report import plain, spreadsheet, terminal
 
         if self.as_json:
-            self.out.json(plain.to_json(result))
+            self.out.json(plain.to_json(result, as_flag))
         elif self.as_csv:
             self.out.data(spreadsheet.report_csv(report).encode())
             for note in report.notes:
                 self.out.note(note)
         else:
-            self.out.lines(terminal.report_lines(self.out.screen, report))
+            self.out.lines(terminal.report_lines(self.out.screen, report.worded(as_flag)))
         sys.stdout.flush()
 
     def _write_page(self, report: Report) -> None:
@@ -52,7 +53,7 @@ class Reporter(NamedTuple):
             from piecework.report.page import report_html
 
             with replacing(self.html) as file:
-                file.write(report_html(report, self.out.note).encode())
+                file.write(report_html(report, as_flag, excerpts=self.excerpts).encode())
             self.out.note(f"wrote {self.html}")
 
 
@@ -62,20 +63,42 @@ def reporter(command: options.Callback) -> options.Callback:
     @options.as_json
     @click.option("--csv", "as_csv", is_flag=True, help="Print the main table as CSV.")
     @click.option("--html", metavar="FILE", help="Also write the report as one self-contained page.")
+    @click.option(
+        "--excerpts", is_flag=True, help="Let the page quote the input. Otherwise it has figures only."
+    )
+    @click.option("--force", is_flag=True, help="Let the page replace a file that is not a Piecework report.")
     @wraps(command)
-    def run(out: Output, /, as_json: bool, as_csv: bool, html: str | None, **given: Any) -> int | None:
+    def run(
+        out: Output,
+        /,
+        as_json: bool,
+        as_csv: bool,
+        html: str | None,
+        excerpts: bool,
+        force: bool,
+        **given: Any,
+    ) -> int | None:
         if as_json and as_csv:
             raise click.UsageError("--json cannot go with --csv; choose one")
         if html is not None:
-            _check_page(html)
-        return command(out, reporter=Reporter(out, as_json, as_csv, html), **given)
+            _check_page(html, force)
+        elif excerpts or force:
+            flag = "--excerpts" if excerpts else "--force"
+            raise click.UsageError(f"{flag} applies only to a page; add --html report.html")
+        return command(out, reporter=Reporter(out, as_json, as_csv, html, excerpts), **given)
 
     return run
 
 
-def _check_page(path: str) -> None:
-    """In `--html *.txt`, the shell makes an input the page's name."""
+def _check_page(path: str, force: bool) -> None:
+    """In `--html site/*.html`, the shell makes an input the page's name."""
+    from piecework.report.page import is_report
+
     if path in ("", "-") or os.path.isdir(path):
         raise click.UsageError(f"--html needs a file's name, not '{path}'; try --html report.html")
-    if os.path.lexists(path) and not path.lower().endswith((".html", ".htm")):
-        raise FileAccessError(f"{path} exists and is not an .html file, so it is kept; choose another name")
+    if os.path.lexists(path) and not (force or is_report(path)):
+        raise FileAccessError(
+            f"{path} exists and is not a Piecework report, so it is kept",
+            "give --html another name",
+            Remedy("replace it with", "force", True),
+        )

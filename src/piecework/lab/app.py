@@ -60,5 +60,7 @@ def create_app(settings: LabOptions | None = None) -> FastAPI:
         app.include_router(import_module(f"{routes.__name__}.{module.name}").router, prefix=API)
     for suffix, media_type in _TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    app.routes.append(_Page("/", StaticFiles(directory=_STATIC, html=True)))
+    app.routes.append(
+        _Page("/", StaticFiles(directory=_STATIC, packages=[("piecework.report", "static")], html=True))
+    )
     return app

@@ -8,8 +8,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from piecework.errors import DownloadError, LimitError, NotFoundError, PieceworkError
-from piecework.lab.wording import for_the_page
+from piecework.errors import DownloadError, LimitError, NotFoundError, PieceworkError, Remedy, worded
 from piecework.report.screen import Screen
 
 
@@ -41,6 +40,21 @@ _STATUSES = {
 _CODES = {403: "forbidden", 404: "not_found", 413: "too_large", 500: "internal", 502: "download_failed"}
 _HEAD, _TAIL = 300, 600
 _NOT_JSON = "the request is not valid JSON; send one JSON object in UTF-8"
+_FIELDS = {
+    "assume_output": "to include it, fill in “Assumed output”",
+    "context": "fill in “Window”",
+    "lowercase": "answer “Lower-cases”",
+    "models": "choose a stand-in for it",
+    "pattern": "fill in “Split pattern”",
+    "price_in": "fill in “Price”",
+    "price_in price_out": "type your own beside the model",
+    "raw": "read it as “One text”",
+}
+
+
+def as_field(remedy: Remedy) -> str | None:
+    """A remedy in the words of the page. None if the page has no field for it."""
+    return _FIELDS.get(remedy.option)
 
 
 def failure(status: int, detail: str, tokenizer: str | None = None) -> Response:
@@ -69,7 +83,7 @@ def answer_failures(app: FastAPI) -> None:
     async def expected(_: Request, error: PieceworkError) -> Response:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
         tokenizer = error.name if isinstance(error, NeedsDownloadError) else None
-        return failure(status, for_the_page(str(error)), tokenizer)
+        return failure(status, worded(error.message, as_field), tokenizer)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:

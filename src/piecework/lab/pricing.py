@@ -35,22 +35,22 @@ class Choice(BaseModel):
 
 class _Loader:
     def __init__(self, workspace: Workspace) -> None:
-        self._shelf = workspace
+        self._workspace = workspace
         self.missing: str | None = None
         """The last name that a download would have supplied."""
 
     def __call__(self, name: str, *, offline: bool = True) -> Tokenizer:
         encoding = openai.encoding_of_variant(name)
         with suppress(NotFoundError, NeedsDownloadError):
-            return self._shelf.get(name)
+            return self._workspace.get(name)
         try:
-            return self._shelf.get(encoding or name)
+            return self._workspace.get(encoding or name)
         except NeedsDownloadError as error:
             self.missing = error.name
-            raise DownloadError(str(error)) from error
+            raise DownloadError(error.message) from error
         except NotFoundError as error:
             if encoding:  # a shared lab that was started without it
-                raise DownloadError(str(error)) from error
+                raise DownloadError(error.message) from error
             raise
 
     def stand_in(self) -> str:

@@ -9,9 +9,9 @@ from weakref import WeakSet
 
 from piecework.catalog import resolve
 from piecework.catalog.builtins import BUILTINS
-from piecework.errors import NotFoundError, PieceworkError
+from piecework.errors import NotFoundError, PieceworkError, worded
 from piecework.lab import limits
-from piecework.lab.errors import ForbiddenError, NeedsDownloadError
+from piecework.lab.errors import ForbiddenError, NeedsDownloadError, as_field
 from piecework.lab.listing import Listing
 from piecework.lab.settings import LabOptions
 from piecework.loading import load_source
@@ -89,7 +89,7 @@ class Registry:
         try:
             return self.describe(name)
         except PieceworkError as error:
-            return _described(name).model_copy(update={"description": str(error)})
+            return _described(name).model_copy(update={"description": worded(error.message, as_field)})
 
     def _local(self, source: str) -> Listing:
         """Visitors learn a file's name, but not its path."""

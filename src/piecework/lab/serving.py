@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import uvicorn
 
-from piecework.errors import InputError
+from piecework.errors import InputError, Remedy
 from piecework.lab.app import create_app
 from piecework.lab.settings import LabOptions
 
@@ -29,7 +29,7 @@ def listen(port: int | None, *, share: bool) -> socket.socket:
             return listen(0, share=share)
         reason = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0).lower()
         raise InputError(
-            f"cannot listen on port {port}: {reason}; pass another --port, or leave it out"
+            f"cannot listen on port {port}: {reason}", Remedy("pass another", "port"), "leave it out"
         ) from None
     # Connections inherit this. asyncio sets it only on its own sockets; without it, a reply waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

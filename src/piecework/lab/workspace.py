@@ -81,9 +81,9 @@ def _name(label: str, origin: Made) -> str:
     return f"{origin}:{label.strip()}"
 
 
-async def _shelf(request: Request) -> Workspace:
+async def _workspace(request: Request) -> Workspace:
     """Async only to save FastAPI a trip to a thread."""
     return Workspace(request)
 
 
-WorkspaceDep = Annotated[Workspace, Depends(_shelf)]
+WorkspaceDep = Annotated[Workspace, Depends(_workspace)]

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from piecework.analysis.budget.models import OWN_PRICES
 from piecework.analysis.budget.results import Budget, ModelBudget
+from piecework.analysis.excerpts import Caveat
+from piecework.errors import Advice, Remedy
 from piecework.report.budget_details import (
     COUNT,
     Named,
@@ -39,7 +42,7 @@ def budget_report(budget: Budget) -> Report:
         f"{plural(budget.requests, 'request')} in {plural(budget.records, 'record')}, "
         f"replayed through {plural(len(models), 'model')}. Costs are in US dollars.",
         [KeyFigure(name, dollars(each.cost_usd), _detail(budget, each)) for name, each in models],
-        list(_notes(budget, models)),
+        [*map(Caveat, _caveats(budget, models)), *budget.notes],
         [section for section in sections if section.blocks],
     )
 
@@ -65,17 +68,18 @@ def _detail(budget: Budget, model: ModelBudget) -> str:
     return f"{tokens} ({model.accuracy})"
 
 
-def _notes(budget: Budget, models: Named) -> Iterator[str]:
+def _caveats(budget: Budget, models: Named) -> Iterator[str]:
     for name, each in models:
         if each.remedy:
             yield f"{name} has no tokenizer here. To estimate it with a stand-in, use: {each.remedy}"
     if unpriced := [name for name, each in models if each.requests and each.cost_usd is None]:
-        yield f"No price is known for {', '.join(unpriced)}. Give --price-in and --price-out, or --config."
+        yield Advice(f"No price is known for {', '.join(unpriced)}", OWN_PRICES, Remedy("use", "config"))
     if unknown := max(each.unknown_outputs for _, each in models):
         alike = all(each.unknown_outputs == unknown for _, each in models if each.tokenizer)
-        yield (
+        yield Advice(
             f"The output of {'' if alike else 'up to '}{plural(unknown, 'request')} is unknown, and "
-            "is left out of the cost. To include it, give --assume-output N."
+            "is left out of the cost",
+            Remedy("to include it, give", "assume_output"),
         )
     if any(each.assumed_outputs for _, each in models):
         yield f"Where the log holds no output, {plural(budget.assume_output or 0, 'token')} are assumed."
@@ -84,7 +88,6 @@ def _notes(budget: Budget, models: Named) -> Iterator[str]:
         yield f"Not counted: {listed}. Only a model's own logged usage includes them."
     if budget.bad_records:
         yield f"Left out: {plural(budget.bad_records, 'bad record')}."
-    yield from budget.notes
 
 
 def _cost(budget: Budget, models: Named) -> Iterator[Block]:

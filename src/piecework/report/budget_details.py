@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from piecework.analysis.budget.results import Budget, ModelBudget
+from piecework.analysis.excerpts import Excerpt, joined
+from piecework.errors import Advice, Remedy, about
 from piecework.report.document import Axis, BarChart, Block, Cell, Column, Definitions, Section, Series, Table
 from piecework.report.table import plural
 
@@ -37,7 +39,7 @@ def dollars(amount: Decimal | None) -> str:
 
 
 def accuracy_section(models: Named) -> Section:
-    blocks: list[Block] = [f"{name} ({each.accuracy}): {each.reason.rstrip('.')}." for name, each in models]
+    blocks: list[Block] = [_reason(f"{name} ({each.accuracy})", each.reason) for name, each in models]
     if remedies := [("for an estimate, use", each.remedy) for _, each in models if each.remedy]:
         blocks.append(Definitions(remedies))
     rows: list[list[Cell]] = [
@@ -66,6 +68,12 @@ def accuracy_section(models: Named) -> Section:
             "These requests are priced as logged. The model's other requests are corrected for the error.",
         ]
     return Section("How sure the counts are", blocks)
+
+
+def _reason(subject: str, reason: str) -> str:
+    if isinstance(reason, Advice) and reason.remedies:
+        return about(subject, reason)
+    return joined(f"{subject}: ", reason, "." * (not reason.endswith(".")))
 
 
 def context_section(budget: Budget, models: Named) -> Section:
@@ -106,7 +114,7 @@ def context_section(budget: Budget, models: Named) -> Section:
             ],
             [
                 [
-                    f"{o.source}:{o.record}",
+                    Excerpt(f"{o.source}:{o.record}", str(o.record)),
                     o.turn,
                     o.input_tokens,
                     o.input_tokens + budget.reserve_output - m.context,
@@ -114,14 +122,16 @@ def context_section(budget: Budget, models: Named) -> Section:
                 for o in m.overflows[:_LISTED]
             ],
             f"Too long for {name}: {plural(m.overflowing, 'request')}"
-            + f", of which these are the largest (--json lists {len(m.overflows)})"
-            * (m.overflowing > _LISTED),
+            + ", of which these are the largest" * (m.overflowing > _LISTED),
         )
         for name, m in models
         if m.overflowing and m.context
     ]
+    if any(each.overflows[_LISTED:] for _, each in models):
+        blocks.append(Advice(f"Up to {_LISTED} requests are listed", Remedy("list more with", "json", True)))
     if windowless := [name for name, each in models if each.context is None]:
-        blocks.append(f"No window is known for {', '.join(windowless)}. Give --context N, or --config.")
+        problem = f"No window is known for {', '.join(windowless)}"
+        blocks.append(Advice(problem, Remedy("give", "context"), Remedy("use", "config")))
     return Section("Context window", blocks)
 
 
@@ -182,7 +192,11 @@ def waste_section(budget: Budget, models: Named) -> Section:
     ]
     return Section(
         "Waste",
-        [Table(columns, rows), Definitions(pairs), f"{budget.waste_method} Your files are not changed."],
+        [
+            Table(columns, rows),
+            Definitions(pairs, quotes=True),
+            f"{budget.waste_method} The input is not changed.",
+        ],
     )
 
 
@@ -204,5 +218,5 @@ def prices_section(models: Named) -> Section:
     for name, each in listed:
         for note in each.notes:
             notes.setdefault(note, []).append(name)
-    said = [f"{', '.join(names)}: {note}" for note, names in notes.items()]
+    said = [about(", ".join(names), note) for note, names in notes.items()]
     return Section("Prices", [Table(columns, rows, "US dollars per million tokens"), *said])

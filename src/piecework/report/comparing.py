@@ -102,7 +102,7 @@ def _differences(comparison: Comparison, names: list[str]) -> list[Section]:
         + " The corpus is large, so this table counts a sample of evenly spaced passages."
         * comparison.differences_sampled,
     ]
-    return [Section("Words on which they differ most", blocks)]
+    return [Section("Words on which they differ most", blocks, quotes=True)]
 
 
 def _split(groups: list[Group]) -> str:

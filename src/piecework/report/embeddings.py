@@ -12,11 +12,12 @@ from piecework.report.tokens import token_label
 
 def embeddings_report(result: EmbeddedText, screen: Screen, dimensions: int) -> Report:
     """Each vector's first `dimensions` numbers are shown, and tokens are written for `screen`."""
-    sections = [Section("Rows", [_rows(result, screen, min(dimensions, result.width))])]
+    quotes = result.token_count > 0  # IDs and vectors give a text away as its tokens do
+    sections = [Section("Rows", [_rows(result, screen, min(dimensions, result.width))], quotes)]
     if result.neighbours:
         why = "Training gives tokens that are used alike similar vectors. An ID only says where a row lies."
         tables = [_neighbours(each, screen) for each in result.neighbours]
-        sections.append(Section("Neighbours", [*tables, why]))
+        sections.append(Section("Neighbours", [*tables, why], quotes))
     return Report(
         "An ID is a row number" + " (toy table)" * result.toy,
         f"The IDs of {result.tokenizer} select rows of {result.tensor} in {result.weights}.",

@@ -2,40 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+import re
+from html import escape
+from importlib.resources import files
 
-import jinja2
-from markupsafe import Markup
-
-from piecework.errors import UnsupportedError
-from piecework.report.charts import chart_svg
-from piecework.report.document import Chart, Report
-from piecework.report.screen import Screen
+from piecework.errors import Wording, as_keyword
+from piecework.report.document import Report
+from piecework.report.markup import Element, drawn, element, key_figures
 from piecework.version import __version__
 
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<link rel="icon" href="data:,">
+{title}
+<style>
+{styles}</style>
+</head>
+<body>
+<main>
+{body}
+<footer>Made with Piecework {version}</footer>
+</main>
+</body>
+</html>
+"""
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_ENDING = re.compile(rb"<footer>Made with Piecework \S+</footer>\s*</main>\s*</body>\s*</html>\s*\Z")
+"""Every version's pages end so."""
 
-def report_html(report: Report, note: Callable[[str], None] | None = None) -> str:
-    """Without matplotlib, the page says what to install in place of each chart, and `note` is told once."""
-    problems: set[str] = set()
 
-    def draw(chart: Chart) -> Markup:
-        try:
-            drawn = Markup(chart_svg(chart)), Markup(chart_svg(chart, narrow=True))
-            return Markup('<div class="broad">{}</div><div class="narrow">{}</div>').format(*drawn)
-        except UnsupportedError as error:
-            problems.add(str(error))
-            return Markup('<p class="absent">No chart: {}</p>').format(error)
-
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("piecework.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: value if isinstance(value, Markup) else Screen().safe(str(value)),
-        trim_blocks=True,
-        lstrip_blocks=True,
+def report_html(report: Report, wording: Wording = as_keyword, *, excerpts: bool = False) -> str:
+    """A page is made to be sent, so it quotes the input only if `excerpts` are asked for."""
+    report = (report if excerpts else report.figures_only()).worded(wording)
+    brand, summary = element("p.brand", "Piecework report"), element("p.summary", report.summary)
+    body = [element("header", brand, element("h1", report.title), summary), key_figures(report.figures)]
+    body.append(element("ul.notes", *(element("li", note) for note in report.notes)))
+    for section in report.sections:
+        blocks = (drawn(block, section.title) for block in section.blocks)
+        body.append(element("section", element("h2", section.title), *blocks))
+    sheets = files("piecework.report") / "page.css", files("piecework.report") / "static/css/blocks.css"
+    return _PAGE.format(
+        policy=_POLICY,
+        title=_html(element("title", report.title)),
+        styles="".join(sheet.read_text("utf-8") for sheet in sheets),
+        body="\n".join(_html(part) for part in body if part.children),
+        version=__version__,
     )
-    page = templates.get_template("page.html").render(report=report, draw=draw, version=__version__)
-    if note:
-        for problem in problems:
-            note(problem)
-    return page
+
+
+def is_report(path: str) -> bool:
+    """Whether `report_html` wrote this file."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        file.seek(max(os.path.getsize(path) - 200, 0))
+        return bool(_ENDING.search(file.read()))
+
+
+def _html(node: Element | str) -> str:
+    if isinstance(node, str):
+        return escape(node, quote=False)
+    style = ";".join(f"{name}:{value}" for name, value in node.style.items())
+    attributes = node.attributes | ({"style": style} if style else {})
+    listed = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
+    return f"<{node.tag}{listed}>{''.join(map(_html, node.children))}</{node.tag}>"

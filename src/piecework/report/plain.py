@@ -8,19 +8,23 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+from piecework.errors import Wording, as_keyword, worded
 
-def to_json(value: Any) -> Any:
+
+def to_json(value: Any, wording: Wording = as_keyword) -> Any:
     """Dataclasses and named tuples become objects, `Decimal` a number, and NaN or infinity null."""
     if dataclasses.is_dataclass(value):
-        return {field.name: to_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        return to_json(value._asdict())
+        value = value._asdict()
     if isinstance(value, Mapping):
-        return {str(key): to_json(each) for key, each in value.items()}
+        return {str(key): to_json(each, wording) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(to_json, value))
+        return [to_json(each, wording) for each in value]
     if isinstance(value, Decimal | float):
         return float(value) if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
+    if isinstance(value, str):
+        return worded(value, wording)
+    if value is None or isinstance(value, int):
         return value
     raise TypeError(f"{type(value).__name__} has no form in JSON")

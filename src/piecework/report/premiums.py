@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
+from dataclasses import replace
 from statistics import median
 
+from piecework.analysis.excerpts import Excerpt, joined
 from piecework.analysis.premiums import Languages, Premium
+from piecework.errors import Advice, Remedy
 from piecework.report.document import (
     Axis,
     BarChart,
@@ -22,6 +26,8 @@ from piecework.report.tokens import short_names
 
 _MOST_BARS = 64
 _TIMES = "{:.2f}x"
+_NAME = re.compile(r"[^\W\d_]+(([ _-]|, | \()[^\W\d_]+\)?){0,2}([_-]\d{3})?")
+"""Such as `Welsh`, `eng_Latn`, `es-419` or `Chinese (Simplified)`."""
 
 _Rows = dict[str, dict[str, Premium]]
 """By tokenizer, then by language."""
@@ -29,8 +35,10 @@ _Rows = dict[str, dict[str, Premium]]
 
 def languages_report(result: Languages) -> Report:
     names = short_names([each.name for each in result.tokenizers])
+    labels = {it.language: _label(it.language, at) for at, it in enumerate(result.tokenizers[0].languages, 1)}
+    base = labels[result.base]
     rows = {
-        name: {row.language: row for row in each.languages}
+        name: {labels[row.language]: replace(row, language=labels[row.language]) for row in each.languages}
         for name, each in zip(names, result.tokenizers, strict=True)
     }
     first = rows[names[0]]
@@ -38,15 +46,24 @@ def languages_report(result: Languages) -> Report:
     extent = "as whole documents" if result.segments is None else f"in {plural(result.segments, 'segment')}"
     return Report(
         "What does each language cost?",
-        f"The same text in {len(order):,} languages, {extent}. A language's premium is its tokens divided "
-        f"by those of {result.base}: the price, the wait and the room in the context all follow it.",
-        [figure for name in names for figure in _figures(name, rows, result.base)],
+        joined(
+            f"The same text in {len(order):,} languages, {extent}. A language's premium is its tokens "
+            "divided by those of ",
+            base,
+            ": the price, the wait and the room in the context all follow it.",
+        ),
+        [figure for name in names for figure in _figures(name, rows, base)],
         result.notes,
         [
-            Section("Token premium", [_chart(rows, order, result.base)]),
-            Section("Cost and usable context", [_table(result, rows, order), _meanings(result)]),
+            Section("Token premium", [_chart(rows, order, base)]),
+            Section("Cost and usable context", [_table(result, rows, order), *_meanings(result)]),
         ],
     )
+
+
+def _label(language: str, rank: int) -> str:
+    """A header or a file's name, which may be anything."""
+    return language if _NAME.fullmatch(language) else Excerpt(language, f"language {rank}")
 
 
 def _figures(name: str, rows: _Rows, base: str) -> list[KeyFigure]:
@@ -56,20 +73,20 @@ def _figures(name: str, rows: _Rows, base: str) -> list[KeyFigure]:
     highest = others[-1]
     middle = _TIMES.format(median(row.premium for row in others))
     if len(rows) > 1:
-        detail = f"median; highest {_TIMES.format(highest.premium)}, {highest.language}"
+        detail = joined(f"median; highest {_TIMES.format(highest.premium)}, ", highest.language)
         return [KeyFigure(name, middle, detail)]
     return [
         KeyFigure("Median premium", middle, f"of {plural(len(others), 'language')}, with {name}"),
         KeyFigure("Highest premium", _TIMES.format(highest.premium), highest.language),
-        KeyFigure("Least usable context", f"{1 / highest.premium:.0%}", f"of what fits in {base}"),
+        KeyFigure("Least usable context", f"{1 / highest.premium:.0%}", joined("of what fits in ", base)),
     ]
 
 
 def _chart(rows: _Rows, order: list[str], base: str) -> BarChart:
-    title, most = f"Tokens for the same text, where {base} is 1", max(_MOST_BARS // len(rows), 24)
+    title, most = joined("Tokens for the same text, where ", base, " is 1"), max(_MOST_BARS // len(rows), 24)
     if len(order) > most:
         places = {round(step * (len(order) - 1) / (most - 1)) for step in range(most)} | {order.index(base)}
-        title += f" ({len(places)} of {len(order):,} languages, evenly spaced by rank)"
+        title = joined(title, f" ({len(places)} of {len(order):,} languages, evenly spaced by rank)")
         order = [order[place] for place in sorted(places)]
     series = [
         Series(name, [math.nan if each[language].flag else each[language].premium for language in order])
@@ -99,19 +116,14 @@ def _table(result: Languages, rows: _Rows, order: list[str]) -> Table:
     return Table([Column("language"), Column("tokenizer"), *columns.values()], cells, marked=marked)
 
 
-def _meanings(result: Languages) -> str:
-    base = result.base
-    cost = (
-        "Give --price-in for the cost in money."
+def _meanings(result: Languages) -> list[str]:
+    context = "Context is how much fits in a window, against the base language"
+    return [
+        Advice("No price is given", Remedy("for the cost in money, give", "price_in"))
         if result.price_in is None
-        else f"Cost is for what a million tokens say in {base}, at {result.price_in:f} USD a million."
-    )
-    window = (
-        "Give --context for that in tokens."
+        else f"Cost is for what a million tokens say in the base language, at {result.price_in:f} USD a million.",
+        Advice(context, Remedy("for that in tokens, give", "context"))
         if result.context is None
-        else f"Usable tokens are that share of a window of {result.context:,}."
-    )
-    return (
-        f"{cost} Context is how much fits in a window, against {base}. {window} The counts are exact for "
-        "this text; other subjects and other translators give other premiums."
-    )
+        else f"{context}. Usable tokens are that share of a window of {result.context:,}.",
+        "The counts are exact for this text; other subjects and other translators give other premiums.",
+    ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from piecework.analysis.excerpts import Caveat
 from piecework.analysis.sizing import NEAR, Cost, Sizing
 from piecework.report.document import (
     Axis,
@@ -42,7 +43,7 @@ def sizing_report(sizing: Sizing) -> Report:
             ),
             KeyFigure("Vocabulary parameters", compact(best.parameters), "embedding and unembedding"),
         ],
-        sizing.notes,
+        list(map(Caveat, sizing.notes)),  # measuring keeps nothing of the text but numbers
         [
             Section(
                 "Cost by size",

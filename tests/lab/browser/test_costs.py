@@ -1,8 +1,11 @@
 """Budget, Languages and Trade-off, as a visitor with no network uses them."""
 
+import pytest
 from playwright.sync_api import expect
+from support.pages import sideways_overflow
 
 from piecework import catalog
+from piecework.cli import main
 
 
 def test_budget(page, axe):
@@ -45,10 +48,26 @@ def test_languages(page, axe):
     axe(page)
 
 
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("command", ["size", "budget"])
+def test_a_report_as_a_file_suits_a_phone(new_page, axe, tmp_path, command, scheme):
+    assert main([command, "--text", catalog.toy_text(), "--html", str(tmp_path / "a.html")]) == 0
+    page = new_page(viewport={"width": 360, "height": 700}, color_scheme=scheme)
+    page.set_content((tmp_path / "a.html").read_text("utf-8"))
+    assert page.locator(".line-0, .report-lane .report-fill").last.bounding_box()["width"] > 100
+    assert sideways_overflow(page) == 0
+    axe(page)
+
+
 def test_tradeoff(page, axe):
     page.goto("/#/tradeoff")
     cheapest = page.locator(".report-big").first
     before = cheapest.inner_text()
+    chart = page.get_by_role("figure", name="FLOPs for one context")
+    chart.get_by_role("img", name="minimum").hover(position={"x": 1, "y": 1})
+    expect(chart.get_by_role("listitem").first).to_have_text("vocabulary size256")
+    page.mouse.move(0, 0)
+    expect(chart.get_by_role("listitem").first).to_have_text(f"vocabulary size{before}")
     page.get_by_role("slider", name="Width").press("End")
     expect(page.get_by_text("a model of width 16,384")).to_be_visible()
     assert int(cheapest.inner_text().replace(",", "")) > int(before.replace(",", ""))

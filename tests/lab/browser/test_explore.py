@@ -49,7 +49,8 @@ def test_switches_and_counters(page):
     expect(pieces(page, "toy-words")).to_have_text(["the", "<UNK>", "<UNK>"])
     expect(page.get_by_text("Teaching toy")).to_be_visible()
     expect(page.get_by_role("list", name="Changes")).to_contain_text("moonbike becomes <UNK>")
-    expect(page.get_by_role("img", name="1 piece of length 1, 1 piece of length 3")).to_be_visible()
+    lengths = page.get_by_role("figure", name="Pieces by length").first.locator(".report-value")
+    expect(lengths).to_have_text(["", "1", "", "1", *[""] * 9])
     page.get_by_role("button", name="Subwords").click()
     expect(page.get_by_role("region", name="toy-bpe")).to_contain_text("Decodes to the same text")
 

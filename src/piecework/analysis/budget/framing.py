@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from piecework.analysis.budget.models import Framing
 from piecework.analysis.budget.texts import PART_OF_ROLE, Counted
+from piecework.analysis.excerpts import Excerpt
 from piecework.chat import hosted
 from piecework.corpus.logs import Conversation, Message, Tool
 from piecework.errors import LimitError, PieceworkError
@@ -112,7 +113,8 @@ class Framer:
                     rows[number] = apportion(row, max(text + framing, 0))
                 start = turn
         except PieceworkError as error:
-            self.doubts[f"generic framing stands in where its chat template refuses ({error!s:.160})"] += sum(
+            doubt = "generic framing stands in where its chat template refuses"
+            self.doubts[Excerpt(f"{doubt} ({error!s:.160})", doubt)] += sum(
                 turn > start for turn in conversation.turns
             )
             generic = list(_text_parts(conversation, counted))

@@ -19,7 +19,7 @@ from piecework.analysis.budget.model_settings import (
 from piecework.analysis.budget.price_list import Listing, data_version, find_listing, nearest_listed
 from piecework.analysis.budget.prices import Amount, Prices, parse_price
 from piecework.catalog import hub_cache, openai
-from piecework.errors import DownloadError, InputError, NotFoundError
+from piecework.errors import Advice, DownloadError, InputError, NotFoundError, Remedy
 from piecework.files import StrPath, read_bytes
 from piecework.formats.json_fields import parse_json
 from piecework.formats.source import File
@@ -27,6 +27,8 @@ from piecework.loading import load
 from piecework.tokenizer import Tokenizer
 
 Framing = Literal["openai", "template", "generic"]
+
+OWN_PRICES = Remedy("give", "price_in price_out")
 
 _STAND_IN = "o200k_base"
 _CLOSED_FAMILIES = ("claude", "gemini")
@@ -124,7 +126,7 @@ class _Finder:
     ) -> Model:
         source = settings.tokenizer if source is None else source
         if "," in name and source is None and not declared and not self._is_local(name):
-            raise InputError(f"{name!r} is no model's name; to compare several, name each, as in -m A -m B")
+            raise InputError(f"{name!r} is no model's name; to compare several, give each on its own")
         # A file's name says nothing of who sells the model.
         hosted = "" if isinstance(source, os.PathLike) or self._is_local(name) else _hosted_name(name)
         listing = _listing(name, hosted, settings.provider)
@@ -154,7 +156,7 @@ class _Finder:
                 raise
             # Where OpenAI's files are out of reach, so is the usual stand-in.
             stand_in = catalog.DEFAULT if _encoding(str(wanted)) else _STAND_IN
-            return _without_tokenizer(blank, str(error), stand_in)
+            return _without_tokenizer(blank, error.message, stand_in)
         return _with_tokenizer(blank, tokenizer, hosted, source if isinstance(source, str) else None)
 
     def _is_local(self, name: str) -> bool:
@@ -188,9 +190,7 @@ def _unlisted(name: str, hosted: str, settings: ModelSettings) -> Prices:
         return Prices()
     at = f" at {settings.provider}" if settings.provider else ""
     slip = "" if hosted in catalog.names() else _suggestion(hosted)
-    return Prices(
-        notes=(f"{data_version()} has no price for {name}{at}{slip}; set --price-in and --price-out.",)
-    )
+    return Prices(notes=(Advice(f"{data_version()} has no price for {name}{at}{slip}", OWN_PRICES),))
 
 
 def _with_tokenizer(model: Model, tokenizer: Tokenizer, hosted: str, stand_in: str | None) -> Model:
@@ -228,8 +228,8 @@ def _without_tokenizer(model: Model, reason: str, stand_in: str = _STAND_IN) -> 
 def _refuse_slip(hosted: str, error: Exception) -> None:
     if hosted and (near := nearest_listed(hosted)):
         raise NotFoundError(
-            f"no model or tokenizer named {hosted!r}; did you mean {near!r}? If not, give it a tokenizer, "
-            f"as in -m {shlex.quote(f'{hosted}={_STAND_IN}')}"
+            f"no model or tokenizer named {hosted!r} (did you mean {near!r}?)",
+            Remedy("if not, give it a tokenizer, as in", "models", f"{hosted}={_STAND_IN}"),
         ) from error
 
 

@@ -16,6 +16,8 @@ from piecework.analysis.budget.models import Model
 from piecework.analysis.budget.prices import EXACT, Cost
 from piecework.analysis.budget.results import INPUT_PARTS, Calibration, ModelBudget, Overflow, RewriteSaving
 from piecework.analysis.budget.waste import Waste
+from piecework.analysis.excerpts import joined
+from piecework.errors import Advice
 
 _DIVIDING = Context(prec=20)
 _DAYS = 30
@@ -100,9 +102,9 @@ def summarize(
     if model.tokenizer is None:
         covered = f"the provider's own usage, logged for {count:,} of {requests:,} requests"
         is_exact = count == requests and not ledger.totals["assumed"]
-        return replace(
-            result, accuracy="exact" if is_exact else "estimate", reason=f"{model.reason}; {covered}"
-        )
+        why = Advice(model.reason)
+        reason = Advice(f"{why.problem}; {covered}", *why.remedies)
+        return replace(result, accuracy="exact" if is_exact else "estimate", reason=reason)
     counted = sum(sum(sums[_SUMS:]) for sums in ledger.groups.values())
     visible = total["input"] - breakdown.get("unseen", 0)
     again = round(min((repeated + ledger.totals["repeated"]) / counted, 1) * visible) if counted else 0
@@ -110,7 +112,8 @@ def summarize(
     return replace(
         result,
         accuracy="estimate" if doubts else "exact",
-        reason="; ".join(doubts) or model.reason + _FRAMINGS[model.framing] * bool(ledger.totals["chats"]),
+        reason=joined(*doubts, by="; ")
+        or model.reason + _FRAMINGS[model.framing] * bool(ledger.totals["chats"]),
         breakdown=breakdown | {"output": total["output"]},
         repeated_tokens=again,
         repeated_share=again / total["input"] if total["input"] else 0.0,
@@ -203,7 +206,7 @@ def _doubts(model: Model, ledger: Ledger, calibration: Calibration | None, reque
     if assumed := ledger.totals["assumed"]:
         found.append(("output is assumed", assumed))
     doubts += [
-        why if number >= requests else f"{why} ({number:,} of {requests:,} requests)" for why, number in found
+        joined(why, f" ({number:,} of {requests:,} requests)" * (number < requests)) for why, number in found
     ]
     if calibration and calibration.absolute_error:
         doubts.append(f"calibrated on the logged usage of {calibration.requests:,} of {requests:,} requests")

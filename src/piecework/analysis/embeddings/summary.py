@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from piecework.analysis.embeddings.lookup import Embeddings, check_whole
 from piecework.analysis.embeddings.results import EmbeddedText
+from piecework.analysis.excerpts import Caveat
 
 _DEFAULT_TOKENS = 5
 
@@ -54,7 +55,7 @@ def embed(
         total,
         tuple(map(embeddings.row, ids or asked)),
         tuple(embeddings.neighbours(id, neighbours) for id in centres),
-        tuple(notes),
+        tuple(map(Caveat, notes)),
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from piecework.catalog import weights
-from piecework.errors import FileAccessError, InputError
+from piecework.errors import FileAccessError, InputError, Remedy
 from piecework.files import StrPath, replacing
 from piecework.formats.safetensors import Matrix, damaged, find_matrix, header_of
 
@@ -59,7 +59,9 @@ class EmbeddingTable:
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write a safetensors file of this tensor alone, in its own type. `force` replaces a file."""
         if os.path.lexists(path) and not force:
-            raise FileAccessError(f"{os.fspath(path)} exists; choose another name, or pass force=True")
+            raise FileAccessError(
+                f"{os.fspath(path)} exists", "choose another name", Remedy("pass", "force", True)
+            )
         with replacing(path) as file:
             file.write(header_of(Matrix(self.tensor, self.dtype, self.rows, self.width)))
             for block in blocks(np.arange(self.rows), self.width):

@@ -10,10 +10,10 @@ import click
 from piecework import catalog
 from piecework.cli import options, reporting
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output
+from piecework.cli.output import Output, as_flag
 from piecework.cli.training_options import with_flags
 from piecework.engine.threads import usable_cores
-from piecework.errors import InputError
+from piecework.errors import Advice, InputError, worded
 
 _WORKERS = 2
 _WHOLE = click.IntRange(min=0)
@@ -88,9 +88,9 @@ def command(
                 **settings,
             )
     except InputError as error:
-        raise InputError(with_flags(str(error))) from error
+        raise InputError(with_flags(worded(error.message, as_flag))) from error
     inputs.report()
     for model in result.models:
         if model.remedy and reporter.as_json:
-            out.note(f"{model.reason}; for an estimate, use: {model.remedy}")
+            out.note(Advice(model.reason, f"for an estimate, use: {model.remedy}"))
     reporter.show(result, budget_report(result))

@@ -7,8 +7,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from piecework.analysis.budget.results import Accuracy
-from piecework.errors import InputError, NotFoundError
+from piecework.errors import InputError, NotFoundError, worded
 from piecework.lab import limits
+from piecework.lab.errors import as_field
 from piecework.lab.fields import Text
 from piecework.lab.outline import Outline, outline
 from piecework.lab.pricing import Choice, priced
@@ -67,12 +68,12 @@ def price_traffic(traffic: Traffic, workspace: WorkspaceDep) -> Bills:
     try:
         result, counters = priced(workspace, traffic.models, **source, **plan)
     except NotFoundError as error:  # a model's name, which is no resource of the lab's
-        raise InputError(str(error)) from error
+        raise InputError(error.message) from error
     bills = [
         Bill(
             name=model.name,
             accuracy=model.accuracy,
-            reason=model.reason,
+            reason=worded(model.reason, as_field),
             stand_in=stand_in,
             download=download,
             cost=dollars(model.cost_usd),

@@ -18,12 +18,16 @@ from piecework.chat.encoder import ChatPieces
 from piecework.lab import limits
 from piecework.lab.fields import Names, Text
 from piecework.lab.workspace import WorkspaceDep
+from piecework.report.document import Axis, BarChart, Series, compact
+from piecework.report.markup import Element, drawn
 from piecework.tokenizer import Tokenizer
 
 router = APIRouter(tags=["pieces"])
 
 _EXPLAINED = 200
 """Characters. Explaining runs in Python, and this much leaves typing fluent."""
+_LENGTHS = ("<1", *map(str, range(1, 12)), "12+")
+"""Longer pieces share the last bar, so that charts side by side have the same axis."""
 
 
 class TextToSplit(BaseModel):
@@ -85,6 +89,7 @@ class SplitColumns(BaseModel):
     lengths: list[int] = Field(
         description=f"Pieces with 0, 1, ... whole characters, up to {LONGEST} or more."
     )
+    length_chart: Element
 
 
 class TextSplit(SplitColumns):
@@ -185,7 +190,15 @@ def _split(name: str, columns: Columns, counters: dict[str, int]) -> dict[str, A
         "characters_per_token": counters["non_space"] / count if count else None,
         "tokens": columns.tokens._asdict(),
         **{key: getattr(columns, key) for key in ("ids", "starts", "ends", "joined", "lengths")},
+        "length_chart": _length_chart(columns.lengths.tolist()),
     }
+
+
+def _length_chart(lengths: list[int]) -> Element:
+    last = len(_LENGTHS) - 1
+    pieces = Series("pieces", [*(lengths + [0] * last)[:last], sum(lengths[last:])])
+    axis = Axis(format=lambda count: compact(count) if count else "")
+    return drawn(BarChart("Pieces by length in characters", _LENGTHS, [pieces], axis, upright=True))
 
 
 def _verdict(tokenizer: Tokenizer, text: str, parse_special: bool) -> dict[str, Any]:

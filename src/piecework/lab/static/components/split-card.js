@@ -3,10 +3,10 @@
 import { latest } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
+import { built } from "../lib/report.js";
 import { visible } from "../lib/piece.js";
 import { failure } from "../lib/status.js";
 import { describe } from "../lib/tokenizers.js";
-import { mount as mountChart } from "./length-chart.js";
 import { mount as mountDetails, whyLink } from "./piece-details.js";
 import { mount as mountList } from "./piece-list.js";
 
@@ -58,7 +58,6 @@ export function mount(element, { name, brief, links, onPoint }) {
     listHost, detailsHost, chartHost, h("div", { class: "stack tight" }, remarks, origin));
 
   const details = mountDetails(detailsHost, { links });
-  const chart = mountChart(chartHost, { lengths: [] });
   const list = mountList(listHost, {
     onPoint(piece) {
       if (piece) details.update({ split, piece });
@@ -88,7 +87,7 @@ export function mount(element, { name, brief, links, onPoint }) {
     /** @param {{ split: import("../lib/split.js").Split, ids?: boolean, spaces?: boolean, caret?: number }} shown */
     update(shown) {
       split = shown.split;
-      const { count, characters_per_token: density, round_trip: trip, framing, note, lengths } = split.columns;
+      const { count, characters_per_token: density, round_trip: trip, framing, note, length_chart } = split.columns;
       fill(figures,
         figure(count === 1 ? "token" : "tokens", number(count)),
         framing && figure("of them framing", number(framing.length)),
@@ -98,7 +97,7 @@ export function mount(element, { name, brief, links, onPoint }) {
       else verdict.textContent = note ? "Generic template" : "Its own template";
       fill(remarks, trip && !trip.lossless && lossesOf(trip), note && h("p", { class: "muted" }, note));
       details.update({ piece: null });
-      chart.update({ lengths });
+      fill(chartHost, built(length_chart));
       listHost.hidden = count === 0;
       list.update(shown);
     },

@@ -1,65 +1,51 @@
 /** The library's reports, as `lab/outline.py` sends them. */
 
 import { latest, post } from "./api.js";
-import { fill, h, useStyles } from "./dom.js";
-import { barChart, lineChart } from "./report-charts.js";
+import { fill, h, svg, useStyles } from "./dom.js";
 import { failure, loading } from "./status.js";
 
 useStyles("report");
+useStyles("blocks");
 
 /**
- * @typedef {{ kind: "table", title: string, columns: string[], numeric: boolean[], rows: string[][],
- *   marked: number[] }} Table
- * @typedef {{ kind: "paragraph", text: string } | { kind: "terms", entries: [string, string][] } | Table
- *   | import("./report-charts.js").Bars | import("./report-charts.js").Lines} Block
- * @typedef {object} Report
- * @property {string} summary
- * @property {{ label: string, value: string, detail: string }[]} figures
- * @property {string[]} notes
- * @property {{ title: string, blocks: Block[] }[]} sections
+ * @typedef {{ tag: any, attributes: Record<string, string>, style: Record<string, number>,
+ *   children: (Tree | string)[] }} Tree An element of `report/markup.py`.
+ * @typedef {{ summary: string, figures: Tree, notes: string[], sections: { title: string, blocks: Tree[] }[] }} Report
  */
 
 /**
- * @param {Table} table
- * @param {string} heading
+ * @param {Tree} tree
+ * @returns {Element}
  */
-function table({ title, columns, numeric, rows, marked }, heading) {
-  /** @param {number} column */
-  const align = (column) => (numeric[column] ? "num" : null);
-  const head = columns.map((name, i) => h("th", { scope: "col", class: align(i) }, name));
-  const body = rows.map((cells, row) =>
-    h(
-      "tr",
-      { class: marked.includes(row) && "marked" },
-      cells.map((cell, i) => h("td", { class: align(i) }, h("bdi", {}, cell))),
-    ),
-  );
-  return h(
-    "div",
-    { class: "scroll report-table", tabindex: 0, role: "group", "aria-label": title || heading },
-    h("table", {}, title && h("caption", {}, title), h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)),
-  );
+export function built({ tag, attributes, style, children }) {
+  const inside = children.map((child) => (typeof child === "string" ? child : built(child)));
+  const all = { ...attributes, style };
+  const element = tag === "svg" || tag === "polyline" ? svg(tag, all, inside) : h(tag, all, inside);
+  if (attributes["data-readings"]) followPointer(element, JSON.parse(attributes["data-readings"]));
+  return element;
 }
 
 /**
- * @param {Block} block
- * @param {string} heading
+ * Have a line chart's cursor and legend read off the values nearest to the pointer.
+ * @param {HTMLElement} plot
+ * @param {[number, string[]][]} readings
  */
-function draw(block, heading) {
-  if (block.kind === "table") return table(block, heading);
-  if (block.kind === "bars") return barChart(block);
-  if (block.kind === "lines") return lineChart(block);
-  if (block.kind === "paragraph") return h("p", { class: "muted small" }, block.text);
-  const entries = block.entries.flatMap(([term, meaning]) => [h("dt", {}, term), h("dd", {}, meaning)]);
-  return h("dl", { class: "report-terms" }, entries);
+function followPointer(plot, readings) {
+  const cursor = /** @type {HTMLElement} */ (plot.querySelector(".report-cursor"));
+  const home = Number(cursor.style.getPropertyValue("--x"));
+  /** @param {number} at */
+  function read(at) {
+    const [x, values] = readings.reduce((best, each) => (Math.abs(each[0] - at) < Math.abs(best[0] - at) ? each : best));
+    cursor.style.setProperty("--x", String(x));
+    plot.parentElement?.querySelectorAll(".report-legend b").forEach((shown, i) => fill(shown, values[i]));
+  }
+  plot.onpointermove = ({ clientX }) => read((clientX - plot.getBoundingClientRect().left) / plot.offsetWidth);
+  plot.onpointerleave = () => read(home);
 }
 
 /** @param {Report} report */
 export function figures(report) {
-  const each = report.figures.map(({ label, value, detail }) =>
-    h("div", {}, h("dt", {}, label), h("dd", { class: "report-big" }, value), h("dd", {}, detail)),
-  );
-  return each.length > 0 && h("dl", { class: "report-figures" }, each);
+  return report.figures.children.length > 0 && built(report.figures);
 }
 
 /** @param {Report} report */
@@ -76,9 +62,9 @@ export function notes(report) {
 export function sections(report, titles, tables = true) {
   const chosen = titles?.flatMap((title) => report.sections.filter((each) => each.title === title));
   return (chosen ?? report.sections).map(({ title, blocks }) => {
-    const charts = blocks.filter(({ kind }) => kind === "bars" || kind === "lines");
+    const charts = blocks.filter(({ tag }) => tag === "figure");
     const shown = tables || !charts.length ? blocks : charts;
-    return h("section", { class: "card stack" }, h("h2", {}, title), shown.map((block) => draw(block, title)));
+    return h("section", { class: "card stack" }, h("h2", {}, title), shown.map(built));
   });
 }
 

@@ -12,7 +12,7 @@ import { bisect, codePoints } from "./format.js";
  * @property {number[]} ends
  * @property {number[]} joined
  * @property {{ id: number[], token: string[], text: string[], hex: string[], kind: string[] }} tokens
- * @property {number[]} lengths
+ * @property {import("./report.js").Tree} length_chart
  * @property {RoundTrip} [round_trip] Of a text.
  * @property {string} [text] Of a chat, like the next two.
  * @property {number[]} [framing]
