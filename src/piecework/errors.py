@@ -40,7 +40,8 @@ class Advice(str):
     def __new__(cls, problem: str, *remedies: Remedy | str) -> Advice:
         listed = tuple(Remedy(each) if isinstance(each, str) else each for each in remedies)
         if isinstance(problem, Advice):
-            problem, listed = problem.problem, problem.remedies + listed
+            listed = problem.remedies + listed
+            problem = problem.problem
         advice = super().__new__(cls, _joined(problem, listed, as_keyword))
         advice.problem, advice.remedies = problem, listed
         return advice

@@ -109,7 +109,7 @@ def test_an_openai_model_may_be_written_in_capitals():
 
 @pytest.mark.parametrize("names", ["gpt-4o,gpt-4o-mini", f"{CLAUDE}, gpt-4o", "a/b,c/d"])
 def test_names_joined_by_commas_are_not_taken_for_one(names):
-    with pytest.raises(InputError, match="-m A -m B"):
+    with pytest.raises(InputError, match="give each on its own"):
         one(names)
     with pytest.raises(NotFoundError, match="name each one separately"):
         piecework.load(names, offline=True)

@@ -81,7 +81,7 @@ def corpus():
 def test_compare_quotes_nothing(run):
     plain, quoting = pages(run, "compare", *corpus(), "-t", "bytes", "-t", "starter")
     assert not holds_secret(plain)
-    assert "on how it was read; to include that, make it with --excerpts" in plain
+    assert "about it; to include that, make it with --excerpts" in plain
     assert f">{SECRET}<" in quoting
 
 
@@ -107,7 +107,7 @@ def test_budget_quotes_nothing(run):
     record |= {"user": SECRET, "usage": {"prompt_tokens": 5, "completion_tokens": 5}}
     odd = {"messages": [{"role": SECRET, "content": [{"type": SECRET}]}]}
     log = Path(f"{SECRET}.jsonl")
-    log.write_text("\n".join(map(json.dumps, [record, record, odd, {SECRET: 1}])))
+    log.write_text("\n".join(map(json.dumps, [record, record, {"messages": messages[:1]}, odd, {SECRET: 1}])))
     plain, quoting = pages(run, "budget", log, "-m", "./model", "-m", "bytes", "--context", "9", "--skip-bad")
     assert not holds_secret(plain)
     assert all(words in plain for words in ("its chat template refuses", "minified JSON", "Too long for"))

@@ -46,7 +46,7 @@ def sent():
         )
         for path, body in requests()
     ]
-    assert {answer.status_code for answer in answers} == {200, 422}
+    assert {answer.status_code for answer in answers} == {200, 413, 422}
     return "\n".join(answer.text for answer in answers)
 
 

@@ -1,7 +1,7 @@
 """Which words of a result quote the user's input. A report's page is made to be sent, and leaves those out.
 
-A note is taken to quote the input, as a bad record's cause may, unless it is a `Caveat`. Any other text is
-taken not to, unless it is an `Excerpt`.
+A note that is neither a `Caveat` nor an `Excerpt` is left out whole, since it may come from a reader, as a
+bad record's cause does. Any other text is shown, unless it is an `Excerpt`.
 """
 
 from __future__ import annotations

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import Any
 
 from piecework import corpus
-from piecework.analysis.excerpts import Caveat
+from piecework.analysis.excerpts import Caveat, Excerpt
 from piecework.analysis.language_names import matches, names_of_files, one_match
 from piecework.corpus import BadRecord, Input, Note, ReadOptions, Record
 from piecework.corpus.fields import SAMPLE_RECORDS, fold, listing
@@ -90,7 +90,8 @@ class Parallel:
             self.base = english[0]
         elif chosen:
             self.base = chosen[0]
-            self._notes.append(Caveat("No language is named as English, so the base is the first."))
+            note = "No language is named as English, so the base is the first"
+            self._notes.append(Excerpt(f"{note}, {self.base}.", f"{note}."))
         chosen = list(dict.fromkeys([self.base, *chosen])) if chosen else []
         if len(chosen) < 2:
             found = f"only {listing([(chosen[0],)])}" if chosen else "none"

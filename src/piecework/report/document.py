@@ -12,7 +12,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from piecework.analysis.excerpts import Caveat, unquoted
+from piecework.analysis.excerpts import Caveat, Excerpt, unquoted
 from piecework.errors import Remedy, Wording, worded
 from piecework.report.table import plural
 
@@ -223,19 +223,19 @@ class Report:
         left_out = []
 
         def change(part: Any) -> Any:
-            new = (
-                unquoted(part) if isinstance(part, str) else _DROP if getattr(part, "quotes", False) else part
-            )
+            new = _DROP if getattr(part, "quotes", False) else part
+            new = unquoted(new) if isinstance(new, str) else new
             left_out.append(new is not part)
             return new
 
-        notes = [note for note in self.notes if isinstance(note, Caveat)]
+        notes = [note for note in self.notes if isinstance(note, Caveat | Excerpt)]
         report: Report = _changed(replace(self, notes=notes), change)
         if (unsaid := len(self.notes) - len(notes)) or any(left_out):
-            what = f", including {plural(unsaid, 'note')} on how it was read" * bool(unsaid)
+            what = f", including {plural(unsaid, 'note')} about it" * bool(unsaid)
             said = f"This page has figures only, and leaves out what could quote the input{what}"
-            notes.append(Caveat(said, Remedy("to include that, make it with", "excerpts", True)))
-        return replace(report, notes=notes)
+            remedy = Remedy("to include that, make it with", "excerpts", True)
+            return replace(report, notes=[*report.notes, Caveat(said, remedy)])
+        return report
 
 
 _DROP = object()

@@ -121,7 +121,7 @@ def _meanings(result: Languages) -> list[str]:
     return [
         Advice("No price is given", Remedy("for the cost in money, give", "price_in"))
         if result.price_in is None
-        else f"Cost is for what a million tokens say in the base language, at {result.price_in:f} USD a million.",
+        else f"Cost is for what a million base-language tokens say, at {result.price_in:f} USD a million.",
         Advice(context, Remedy("for that in tokens, give", "context"))
         if result.context is None
         else f"{context}. Usable tokens are that share of a window of {result.context:,}.",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, cycle, pairwise
 
 from piecework.report.document import BarChart, Block, Definitions, LineChart, Report, Table
@@ -68,7 +69,8 @@ def _lines(screen: Screen, chart: LineChart) -> Iterator[str]:
     from numpy import interp
 
     frame, signs = ("│└─", "•+x·~") if screen.encodes("│└─•·") else ("|+-", "*+x.~")
-    x, y = chart.scales()
+    marks = [mark for mark in chart.marks if mark.main]
+    x, y = replace(chart, marks=marks).scales()
     right, top = max(min(screen.width - 10, _CHART_COLUMNS), 20) - 1, _CHART_ROWS - 1
     grid = [[" "] * (right + 1) for _ in range(top + 1)]
     places = [x.place(value) * right for value in chart.xs]
@@ -77,7 +79,6 @@ def _lines(screen: Screen, chart: LineChart) -> Iterator[str]:
         heights = interp(columns, places, list(map(y.place, series.values)))
         for column, height in zip(columns, heights, strict=True):
             grid[round(height * top)][column] = sign
-    marks = [mark for mark in chart.marks if mark.main]
     for mark in marks:
         grid[round(y.place(mark.y) * top)][round(x.place(mark.x) * right)] = screen.bold("O")
 

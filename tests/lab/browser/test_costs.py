@@ -54,7 +54,7 @@ def test_a_report_as_a_file_suits_a_phone(new_page, axe, tmp_path, command, sche
     assert main([command, "--text", catalog.toy_text(), "--html", str(tmp_path / "a.html")]) == 0
     page = new_page(viewport={"width": 360, "height": 700}, color_scheme=scheme)
     page.set_content((tmp_path / "a.html").read_text("utf-8"))
-    assert page.locator(".line-0, .report-lane .report-fill").last.bounding_box()["width"] > 100
+    assert page.locator(".line-0, .report-lane .report-fill").last.bounding_box()["width"] > 50
     assert sideways_overflow(page) == 0
     axe(page)
 

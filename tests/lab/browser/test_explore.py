@@ -50,7 +50,7 @@ def test_switches_and_counters(page):
     expect(page.get_by_text("Teaching toy")).to_be_visible()
     expect(page.get_by_role("list", name="Changes")).to_contain_text("moonbike becomes <UNK>")
     lengths = page.get_by_role("figure", name="Pieces by length").first.locator(".report-value")
-    expect(lengths).to_have_text(["", "1", "", "1", *[""] * 9])
+    expect(lengths).to_have_text(["1" if length in (1, 3, 8) else "" for length in range(13)])
     page.get_by_role("button", name="Subwords").click()
     expect(page.get_by_role("region", name="toy-bpe")).to_contain_text("Decodes to the same text")
 

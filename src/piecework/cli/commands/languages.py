@@ -37,7 +37,7 @@ from piecework.tokenizer import Tokenizer
 @click.option(
     "--field", type=options.TEXT, metavar="NAME", help="What holds the text, where each file has records."
 )
-@click.option("--encoding", metavar="NAME", help="The files' encoding, in place of a guess.")
+@click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8.")
 @click.option("--skip-bad", is_flag=True, help="Drop a table's rows that lack a language, and say how many.")
 def command(
     out: Output,
