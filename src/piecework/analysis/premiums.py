@@ -25,6 +25,8 @@ from piecework.training.options import whole as whole_number
 
 MOST_UNKNOWN = 0.01
 _LEAST_KEPT = 0.5
+_CENTS = Decimal("0.00")
+"""Adding it writes 2.5 as 2.50."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +94,7 @@ def languages(
     """
     if files is not None and texts is not None:
         raise InputError("files cannot go with texts; pass one of them")
-    price = None if price_in is None else parse_price(price_in, "the input price")
+    price = None if price_in is None else parse_price(price_in, "the input price") + _CENTS
     context = None if context is None else whole_number("context", context)
     named = by_name(tokenizers)
     chosen = [only] if isinstance(only, str) else list(only)
