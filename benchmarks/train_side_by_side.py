@@ -42,7 +42,7 @@ def piecework(algorithm: str, file: Path, size: int) -> Counter:
 
     split = "gpt2" if algorithm == "bpe" else None
     tok = piecework.train(files=[file], algorithm=algorithm, vocab_size=size, split=split)
-    tok.save(file.with_suffix(".json"), force=True)
+    tok.save(file.with_suffix(".json"), force=True, allow_differences=True)
     return _saved_counter(file)
 
 

@@ -100,7 +100,7 @@ def test_a_template_equals_each_request_counted_alone(monkeypatch):
     model = one(log, smol())
     assert (model.input_tokens, model.accuracy) == (total, "exact")
     assert adds_up(model)
-    monkeypatch.setattr(api, "RENDERING", 0)
+    monkeypatch.setattr(running, "RENDERING", 0)
     reused = one(log, smol())
     assert reused.input_tokens == pytest.approx(total, rel=0.01)
     assert (reused.accuracy, "reused" in reused.reason, adds_up(reused)) == ("estimate", True, True)

@@ -143,7 +143,7 @@ BAD = {
     "negative shape": (GOOD.replace(b"[256,8]", b"[-25,8]"), "does not add up"),
     "quantized": (weights_bytes(ONES, "I8"), "is I8"),
     "flat": (save({"wte.weight": ONES[0]}), r"shape \[2\]"),
-    "unusual": (weights_bytes(ONES, name="mine"), "tensor=NAME among lm_head.weight, mine"),
+    "unusual": (weights_bytes(ONES, name="mine"), "among lm_head.weight, mine, z.bias with tensor="),
     "two": (save({"a.wte.weight": ONES, "b.wte.weight": ONES}), "several embedding tables"),
 }
 

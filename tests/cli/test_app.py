@@ -78,7 +78,7 @@ def test_an_unknown_tokenizer_is_never_replaced(run):
 
 
 def test_the_librarys_keywords_are_worded_as_flags(run):
-    assert "--revision 'v1' cannot apply" in run("info", "-t", "bytes", "--revision", "v1").error()
+    assert "a revision cannot apply" in run("info", "-t", "bytes", "--revision", "v1").error()
 
 
 def test_a_failure_says_nothing_else(run):

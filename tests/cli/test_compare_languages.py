@@ -28,7 +28,7 @@ def test_compare_accounts_for_bad_records(run):
     assert "line 2" in run("compare", "a.jsonl", "-t", "bytes").error()
     result = run("compare", "a.jsonl", "-t", "bytes", "--skip-bad", "--json").json
     assert result["documents"] == 2
-    assert "bad records skipped: 1" in result["notes"]
+    assert "skipped 1 bad record" in result["notes"]
 
 
 def test_languages_runs_with_no_input(run):

@@ -11,12 +11,12 @@ import pyarrow
 import pyarrow.feather
 import pyarrow.parquet
 import pytest
-from support.corpora import read_all, saved
+from support.corpora import saved
 
 import piecework
 from piecework.analysis.counting import Counter
 from piecework.cli import main
-from piecework.corpus import limits
+from piecework.corpus import Corpus, ReadOptions, limits
 
 LINES = '{"id": 1, "text": "ab"}\n{"id": 2, "text": "c"}\n'
 
@@ -341,9 +341,9 @@ def test_blocks_give_the_ids_of_the_whole_text(run, gpt2, monkeypatch):
 
 def test_the_parts_of_a_file_make_one_count(tmp_path):
     path = saved(tmp_path, "b.jsonl", LINES * 400)
-    parts = read_all(path, path, part_bytes=10_000).parts
-    tally = Counter({"bytes": piecework.load("bytes")}).count_parts(parts)
-    assert len(parts) == 4
+    corpus = Corpus([str(path)] * 2, ReadOptions())
+    tally = Counter({"bytes": piecework.load("bytes")}).tally(corpus, 10_000)
+    assert len(corpus.divide(10_000)) == 4
     assert [(count.tokens["bytes"], count.documents) for count in tally.inputs] == [(1200, 800)] * 2
 
 

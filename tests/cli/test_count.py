@@ -23,6 +23,8 @@ def test_a_folder_is_totalled_and_its_binaries_reported(run, tmp_path):
 def test_a_long_list_of_skips_is_complete_in_json(run, tmp_path):
     for number in range(8):
         (tmp_path / f"{number}.bin").write_bytes(b"\0")
+    assert "no text to read" in run("count", "-t", "bytes", ".").error()
+    (tmp_path / "empty.txt").touch()
     result = run("count", "-t", "bytes", "--json", ".")
     assert "and 3 more" in result.err
     assert result.json["skipped"] == [{"name": f"./{number}.bin", "reason": "binary"} for number in range(8)]

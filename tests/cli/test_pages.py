@@ -55,6 +55,29 @@ def test_the_options_of_a_page_need_one(run, flag):
     assert "add --html" in run(*COMMANDS[0], flag).error(2)
 
 
+def test_a_page_is_no_url_and_is_never_read_as_input(run):
+    refused = run(*COMMANDS[4], "--html", "s3://b/a.html")
+    assert "is a URL" in refused.error()
+    assert refused.out == ""
+    Path("in").mkdir()
+    for name in ("en", "de"):
+        Path("in", name).write_text("a b")
+    for command in ("languages", "compare", "budget"):
+        line = [command, "in", "-t", "bytes", "--html", f"in/{command}.html", "--csv"]
+        assert run(*line).out == run(*line).out != ""
+        Path(f"in/{command}.html").unlink()
+
+
+def test_a_warning_about_the_figures_stays_on_the_page(run):
+    body = {"messages": [{"role": "user", "content": "a"}]}
+    reply = {"choices": [{"message": {"role": "assistant", "content": "b"}}]}
+    sent = {"custom_id": "1", "method": "POST", "url": "/v1/chat/completions", "body": body}
+    received = {"custom_id": "1", "response": {"status_code": 200, "body": reply}}
+    Path("log.jsonl").write_text(f"{json.dumps(sent)}\n{json.dumps(received)}")
+    assert "counted twice" in next(pages(run, "budget", "log.jsonl", "-m", "bytes"))
+    assert "gives unknown tokens" in next(pages(run, "compare", "-t", "toy-words", "--text", "qq"))
+
+
 def pages(run, *line):
     """What the page says by default, and with --excerpts."""
     for more in ([], ["--excerpts"]):

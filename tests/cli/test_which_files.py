@@ -97,6 +97,14 @@ def test_a_second_run_does_not_read_what_the_first_wrote(run, command, outputs):
         assert "also an input" in run(*command.split(), "in/a.txt", f"in/{name}").error()
 
 
+def test_languages_does_not_read_its_page(run):
+    Path("in/b.txt").write_text(TEXT)
+    command = ["languages", "-t", "bytes", "in", "--html"]
+    told(run(*command, "in/r.html"))
+    assert "in/r.html (an output file)" in told(run(*command, "in/r.html"))
+    assert "is a URL" in run(*command, "s3://b/r.html").error()
+
+
 @pytest.mark.parametrize("command", READERS)
 def test_hidden_files_are_skipped_and_reported(run, tmp_path, command):
     saved(tmp_path, "in/.env", "KEY=secret\n")
@@ -147,6 +155,8 @@ def test_a_glob_reads_what_the_repository_ignores(run, tmp_path):
         "extend -t starter --add 1 in -o t.json --old s3://b/old",
         "prune -t starter in -o t.json --map s3://b/map.json",
         "compare -t bytes in --html s3://b/r.html",
+        "count in -t s3://b/tokenizer.json",
+        "embed -t toy-words in -w s3://b/model.safetensors",
         "convert -t starter -o s3://b/model/",
         "course export s3://b/class",
     ],

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
+from support.hub import Hub, use_hub
 
 import piecework
-from piecework.catalog import hub_cache
 from piecework.catalog.builtins import BUILTINS, file_of
-from piecework.catalog.hub_client import Repository
 from piecework.lab import limits
 from piecework.lab.app import create_app
 from piecework.lab.settings import LabOptions
@@ -19,17 +18,15 @@ TOY = Path(file_of("toy-bpe")).read_bytes()
 
 @pytest.fixture(autouse=True)
 def downloads(tmp_path, monkeypatch):
-    """Empty caches, and a hub that has the toy under every name. Lists what it was asked for."""
-    for variable in ("PIECEWORK_CACHE", "HF_HUB_CACHE", "TIKTOKEN_CACHE_DIR"):
+    """Empty caches, and a hub that has the toy. Lists what it was asked for."""
+    for variable in ("PIECEWORK_CACHE", "TIKTOKEN_CACHE_DIR"):
         monkeypatch.setenv(variable, str(tmp_path / variable))
-    asked = []
-
-    def read(remote, name):
-        asked.append(remote.repo)
-        return TOY if name == "tokenizer.json" else None
-
-    monkeypatch.setattr(Repository, "read", read)
-    return asked
+    hub = Hub()
+    use_hub(monkeypatch, hub.url, tmp_path / "huggingface")
+    for repo in ("acme/tiny", "acme/secret"):
+        hub.publish(repo, {"tokenizer.json": TOY})
+    yield hub.requests
+    hub.close()
 
 
 def visitor(app=None):
@@ -62,7 +59,7 @@ def test_only_an_explicit_request_downloads(downloads):
         assert not client.get("/tokenizers/describe", params={"name": name}).json()["ready"]
     assert not downloads
     fetched = client.post("/tokenizers/download", json={"name": "acme/tiny"}).json()
-    assert set(downloads) == {"acme/tiny"}
+    assert {path.split("/resolve/")[0] for _, path in downloads} == {"/acme/tiny"}
     assert fetched == listed(client)["acme/tiny"]
     assert fetched["fingerprint"] == found["toy-bpe"]["fingerprint"]
     assert split(client, "acme/tiny").status_code == 200
@@ -82,7 +79,8 @@ def test_a_request_cannot_name_a_path(tmp_path, monkeypatch):
 
 
 def test_a_shared_lab_offers_only_what_it_was_started_with(tmp_path, downloads):
-    hub_cache.keep("acme/secret", None, {"tokenizer.json": TOY})
+    piecework.fetch("acme/secret")
+    downloads.clear()
     paths = [tmp_path / folder / "mine" / "tokenizer.json" for folder in "ab"]
     for path in paths:
         path.parent.mkdir(parents=True)

@@ -16,7 +16,7 @@ from support.edges import edge
 import piecework
 from piecework import corpus
 from piecework.corpus import limits
-from piecework.corpus.logs import records
+from piecework.corpus.logs import reading
 
 RECORDS = {
     "a.jsonl": ("", '{"text": "%s"}\n', '{"text": "b"}\n', {}),
@@ -161,7 +161,7 @@ def test_a_text_that_is_held_whole(monkeypatch):
 
 
 def test_the_messages_of_a_conversation(monkeypatch):
-    monkeypatch.setattr(records, "_MESSAGES", 300)
+    monkeypatch.setattr(reading, "_MESSAGES", 300)
 
     def requests(messages):
         saved(Path(), "a.jsonl", (json.dumps({"role": "user", "content": "a"}) + "\n") * messages)

@@ -7,7 +7,7 @@ from support.edges import edge
 from support.llm_mock import completion, running_llm
 
 import piecework
-from piecework.catalog import transfer
+from piecework.catalog import openai_download
 from piecework.course.ask_endpoint import Endpoint
 
 
@@ -37,7 +37,7 @@ def test_a_price_in_languages(limit, past):
 def test_the_wait_for_a_download(monkeypatch):
     def patience(seconds):
         monkeypatch.setenv("PIECEWORK_TIMEOUT", str(seconds))
-        return transfer.patience(5)
+        return openai_download._patience()
 
     assert edge(patience, 86_400, "up to a day") == 86_400
 

@@ -13,7 +13,7 @@ from support.edges import edge
 from support.tiny_files import DOCUMENT, RANKS, TOKENIZER_JSON, VOCAB
 
 import piecework
-from piecework.catalog import local, transfer
+from piecework.catalog import local
 from piecework.formats import checks, safetensors
 from piecework.formats.gguf import metadata
 from piecework.stages import charsmap as charsmaps
@@ -45,13 +45,6 @@ def test_the_size_of_a_file(monkeypatch):
     monkeypatch.setattr(local, "MAX_FILE_BYTES", 10_000)
     tok = edge(lambda size: load("a.json", TOKENIZER_JSON.ljust(size)), 10_000, "has 10,001 bytes")
     assert tok.encode("abc") == [257]
-
-
-def test_the_size_of_a_download():
-    def download(size):
-        return transfer.collect([b"a"] * size, "a", total_bytes=None, max_bytes=100)
-
-    assert edge(download, 100, "more than 100 bytes") == b"a" * 100
 
 
 def test_the_size_of_gguf_metadata(monkeypatch):

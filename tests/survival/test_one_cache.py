@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from support.hub import Hub, use_hub
 from support.tiny_files import TOKENIZER_JSON
 
 from piecework.engine.image import Image
@@ -12,20 +13,20 @@ from piecework.engine.image import Image
 # Each round starts when its line arrives, so that the processes miss the cache together.
 FILLER = """import sys
 import piecework
-from piecework.catalog import hub_cache
 from piecework.engine import cache
 cache.MAX_BYTES, cache.SETTLED_SECONDS = int(sys.argv[1]), 0
-data = open("tiny.json", "rb").read()
 for line in sys.stdin:
     repo = f"owner/model-{int(line)}"
-    hub_cache.keep(repo, None, {"tokenizer.json": data + b" " * int(line), "tokenizer_config.json": b"{}"})
-    print(piecework.load(repo, offline=True).encode("abc ab"), flush=True)"""
+    print(piecework.load(repo).encode("abc ab"), flush=True)"""
 ROUNDS = 8
 
 
 @pytest.mark.parametrize("room", [1 << 30, 1], ids=["with room", "evicting everything"])
-def test_three_processes(tmp_path, room):
-    (tmp_path / "work/tiny.json").write_bytes(TOKENIZER_JSON)
+def test_three_processes(tmp_path, room, monkeypatch, request):
+    request.addfinalizer((hub := Hub()).close)
+    use_hub(monkeypatch, hub.url, tmp_path / "huggingface")
+    for number in range(ROUNDS):
+        hub.publish(f"owner/model-{number}", {"tokenizer.json": TOKENIZER_JSON + b" " * number})
     env = os.environ | {"PIECEWORK_CACHE": str(cache := tmp_path / "cache")}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     children = [
@@ -41,7 +42,7 @@ def test_three_processes(tmp_path, room):
         endings = [(*child.communicate(timeout=60), child.returncode) for child in children]
         assert endings == [("", "", 0)] * 3
     assert not list(cache.rglob("*.partial"))
-    assert len(list(cache.glob("hub/*/*/tokenizer.json"))) == ROUNDS
+    assert len(list(cache.glob("hub/*/main.files"))) == ROUNDS
     tables = list(cache.glob("compiled/*.tables"))
     assert [Image(path.read_bytes()).facts["key"] for path in tables] == [path.stem for path in tables]
     assert len(tables) == (ROUNDS if room > 1 else 0)

@@ -10,6 +10,7 @@ from operator import eq
 
 import numpy as np
 
+from piecework.analysis.excerpts import Caveat
 from piecework.analysis.usage import Ids, Tokenizers, Usage, by_name, encode_together
 from piecework.analysis.words import WordGap, Words
 from piecework.errors import InputError
@@ -114,7 +115,7 @@ def compare(
         measures,
         tally.words.gaps(tally.tokenizers, words),
         tally.words.sampled,
-        (CAVEAT, *lossy, *text.notes),
+        (*map(Caveat, (CAVEAT, *lossy)), *text.notes),
     )
 
 

@@ -58,8 +58,8 @@ class Parallel:
             yield name, [line.removesuffix("\r") for line in kept.values()]
         self._check(places)
 
-    def of_files(self, paths: Sequence[str], options: ReadOptions) -> Segments:
-        inputs, skipped = corpus.find(paths, options)
+    def of_files(self, files: corpus.Corpus) -> Segments:
+        (inputs, skipped), options = files.found, files.options
         self._hear(f"skipped {each.name} ({each.reason})" for each in skipped)
         if len(inputs) == 1:
             yield from self._of_columns(inputs[0], options)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -16,7 +15,7 @@ from piecework.analysis.excerpts import Caveat
 from piecework.analysis.language_names import sample_label, sample_texts
 from piecework.analysis.parallel import Parallel
 from piecework.analysis.usage import Tokenizers, by_name, unknown_id
-from piecework.corpus import ReadOptions
+from piecework.corpus import Corpus, ReadOptions
 from piecework.engine.packed import bytes_in, characters_in
 from piecework.errors import InputError
 from piecework.files import StrPath
@@ -76,7 +75,7 @@ class Languages:
 def languages(
     tokenizers: Tokenizers,
     *,
-    files: StrPath | Iterable[StrPath] | None = None,
+    files: StrPath | Iterable[StrPath] | Corpus | None = None,
     texts: Mapping[str, str | Iterable[str]] | None = None,
     base: str | None = None,
     only: Iterable[str] = (),
@@ -102,8 +101,8 @@ def languages(
     if files is None:
         segments = reader.of_texts(sample_texts() if texts is None else texts)
     else:
-        paths = list(map(os.fsdecode, [files] if isinstance(files, str | os.PathLike) else files))
-        segments = reader.of_files(paths, ReadOptions(field=field, encoding=encoding, skip_bad=skip_bad))
+        options = ReadOptions(field=field, encoding=encoding, skip_bad=skip_bad)
+        segments = reader.of_files(Corpus.of(files, options))
     tallies: dict[str, dict[str, _Tally]] = {name: {} for name in named}
     for language, batch in segments:
         for name, tokenizer in named.items():

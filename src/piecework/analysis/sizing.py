@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 
 from piecework.analysis.lengths import Length, Lengths
+from piecework.errors import Advice, Remedy
 from piecework.training.options import whole
 
 NEAR = 0.01
@@ -82,9 +83,9 @@ def size_costs(lengths: Lengths, shape: ModelShape | None = None) -> Sizing:
     near = [cost.size for cost in costs if cost.total <= best.total * (1 + NEAR)]
     notes = ["This estimates compute, never model quality.", *lengths.notes]
     if near[-1] == costs[-1].size:
-        remedy = "give it more text" if lengths.exhausted else "raise the largest size"
+        remedy = "give it more text" if lengths.exhausted else Remedy("raise", "max_size")
         notes.append(
-            f"The cost has not yet risen at the largest size, so the minimum may lie beyond; {remedy}."
+            Advice("The cost has not yet risen at the largest size, so the minimum may lie beyond", remedy)
         )
     return Sizing(
         shape,

@@ -8,6 +8,7 @@ import stat
 
 from piecework.catalog.layouts import KIND_SETS, LAYOUTS, settings_in
 from piecework.errors import FileAccessError, FormatError, InputError, LimitError, NotFoundError
+from piecework.files import require_local
 from piecework.formats.kinds import HEAD_BYTES, MAX_FILE_BYTES, READABLE, SETTINGS, Kind, kind_of, sniff
 
 
@@ -123,6 +124,7 @@ def _only(paths: list[str], kind: Kind, folder: str) -> str:
 def _missing(given: str, path: str) -> NotFoundError:
     import difflib
 
+    require_local(given)
     folder, name = os.path.split(path)
     try:
         near = difflib.get_close_matches(name, set(os.listdir(folder)) - {name}, n=1, cutoff=0.8)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from piecework.catalog import hub_cache, resolve
 from piecework.catalog.builtins import file_of
 from piecework.errors import DownloadError, InputError, NotFoundError, Remedy
-from piecework.files import StrPath, read_bytes, replacing
+from piecework.files import StrPath, read_bytes, replacing, require_local
 from piecework.formats.safetensors import INDEX, SINGLE, damaged, find_matrix, find_shard, header_of
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ def source_for(name: str, files: tuple[str, ...]) -> StrPath:
 
 def locate(source: StrPath, tensor: str | None, revision: str | None, *, offline: bool) -> Weights:
     """Find the table's file, downloading the table only if it is not here yet."""
+    require_local(source)
     if isinstance(source, str) and source.endswith(".safetensors") and not source.startswith("~"):
         source = source if os.path.isabs(source) else os.path.join(os.curdir, source)
     name, kind, target = resolve.classify(source, revision)

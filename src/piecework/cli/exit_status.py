@@ -31,7 +31,7 @@ def run(arguments: Sequence[str] | None) -> int:
         return out.fail(f"{_reworded(error.format_message().rstrip('.'))} (see '{command} --help')", status=2)
     except PieceworkError as error:
         # The library words its options as keyword arguments.
-        return out.fail(re.sub(r"^(pattern|revision)=", r"--\1 ", worded(error.message, as_flag)))
+        return out.fail(worded(error.message, as_flag))
     except MemoryError:
         return out.fail("out of memory: a document is too large to hold; divide it with --split-on")
     except OSError as error:

@@ -12,7 +12,7 @@ import click
 from piecework.cli import options
 from piecework.cli.output import Output, as_flag
 from piecework.errors import FileAccessError, Remedy
-from piecework.files import replacing
+from piecework.files import replacing, require_local
 
 if TYPE_CHECKING:
     from piecework.report.document import Report
@@ -94,7 +94,7 @@ def _check_page(path: str, force: bool) -> None:
     """In `--html site/*.html`, the shell makes an input the page's name."""
     from piecework.report.page import is_report
 
-    if path in ("", "-") or os.path.isdir(path):
+    if require_local(path) in ("", "-") or os.path.isdir(path):
         raise click.UsageError(f"--html needs a file's name, not '{path}'; try --html report.html")
     if os.path.lexists(path) and not (force or is_report(path)):
         raise FileAccessError(

@@ -1,6 +1,6 @@
 """What reading met besides documents, gathered from batches and from other processes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from piecework.corpus.model import BadRecord, Note
@@ -16,17 +16,14 @@ class Account:
     """The first few bad records."""
     bad_records: int = 0
 
-    def take(
-        self, notes: Iterable[Note] = (), bad: Iterable[BadRecord] = (), count: int | None = None
-    ) -> None:
-        """Give `count` if `bad` is only a few of the bad records."""
-        listed = list(bad)
+    def take(self, notes: Iterable[Note] = (), bad: Sequence[BadRecord] = ()) -> None:
         self.notes |= dict.fromkeys(notes)
-        self.examples += listed[: EXAMPLES - len(self.examples)]
-        self.bad_records += len(listed) if count is None else count
+        self.examples += bad[: EXAMPLES - len(self.examples)]
+        self.bad_records += len(bad)
 
     def merge(self, other: "Account") -> None:
-        self.take(other.notes, other.examples, other.bad_records)
+        self.take(other.notes, other.examples)
+        self.bad_records += other.bad_records - len(other.examples)
 
 
 def tell(messages: Iterable[str], note: Callable[[str], None] | None) -> None:

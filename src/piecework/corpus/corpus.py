@@ -84,14 +84,14 @@ class Corpus:
     No file is touched before it is asked for. Call `leave_out` first, and `notes` last.
     """
 
-    def __init__(self, sources: Iterable[str | Input | Texts], options: ReadOptions) -> None:
+    def __init__(self, sources: Iterable[str | Texts], options: ReadOptions) -> None:
         self.sources, self.options = list(sources), options
         self.account = Account()
         self._outputs: list[str] = []
         self._origins: list[int] = []
 
     @staticmethod
-    def of(files: StrPath | Iterable[Any] | Corpus | None, options: ReadOptions, *texts: Texts) -> Corpus:
+    def of(files: StrPath | Iterable[StrPath] | Corpus | None, options: ReadOptions, *texts: Texts) -> Corpus:
         """From a library call's arguments. A command passes its own corpus as `files`."""
         return files if isinstance(files, Corpus) else Corpus([*paths_in(files), *texts], options)
 
@@ -215,7 +215,7 @@ class Corpus:
         inputs: list[Input] = []
         for number, source in enumerate(self.sources):
             if not isinstance(source, Texts):
-                given = [source] if isinstance(source, Input) else finder.inputs(source)
+                given = finder.inputs(source)
                 inputs += given
                 self._origins += [number] * len(given)
         if finder.skipped and not (inputs or any(isinstance(each, Texts) for each in self.sources)):
@@ -223,10 +223,10 @@ class Corpus:
         return inputs, finder.skipped
 
 
-def paths_in(files: StrPath | Iterable[Any] | None) -> list[Any]:
+def paths_in(files: StrPath | Iterable[StrPath] | None) -> list[str]:
     try:
         listed = [files] if isinstance(files, str | os.PathLike) else files or ()
-        return [each if isinstance(each, Input) else os.fsdecode(each) for each in listed]
+        return list(map(os.fsdecode, listed))
     except TypeError as error:
         raise InputError(f"files={files!r:.60} must be paths; pass a list of them") from error
 

@@ -13,10 +13,9 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from piecework.corpus import charsets
-from piecework.corpus.detection import container_of
+from piecework.corpus.detection import is_readable
 from piecework.corpus.model import STDIN, Input, ReadOptions, Skipped
-from piecework.corpus.source import open_source, unreadable
+from piecework.corpus.source import unreadable
 from piecework.errors import FileAccessError, FormatError, InputError, NotFoundError
 from piecework.files import absolute, read_bytes, require_local
 
@@ -126,7 +125,7 @@ class Finder:
         if not os.path.isfile(path):
             return Skipped(path, "not a regular file" if os.path.exists(path) else "broken link")
         input = _input(path)
-        return input if _is_readable(input, self._options) else Skipped(path, "binary")
+        return input if is_readable(input, self._options) else Skipped(path, "binary")
 
     def _role(self, file: Any) -> str | None:
         return self._outputs.get(_identity(file)) if self._outputs else None
@@ -188,16 +187,3 @@ def _input(name: str) -> Input:
     if size and size < _LFS_POINTER_BYTES and re.match(_LFS_POINTER, read_bytes(name)):
         raise FormatError(f"{name} is a Git LFS pointer, not the data; run 'git lfs pull' in its repository")
     return Input(name, absolute(name), size)
-
-
-def _is_readable(input: Input, options: ReadOptions) -> bool:
-    # The head is judged alone, so that a model's weights in a folder are not read to the end.
-    with open_source(input, options, block_bytes=charsets.HEAD_BYTES) as source:
-        head = source.head()
-    if container_of(head, input.name):
-        return not options.raw
-    if options.encoding and (encoding := charsets.canonical(options.encoding, head)).startswith(
-        ("utf-16", "utf-32")
-    ):
-        head = head.decode(encoding, "ignore").encode()
-    return not charsets.is_binary(head, named=False)

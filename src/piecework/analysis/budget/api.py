@@ -16,7 +16,9 @@ from piecework.analysis.budget.prices import Amount
 from piecework.analysis.budget.results import Budget
 from piecework.analysis.budget.summary import Plan, summarize
 from piecework.analysis.budget.tally import Replay, Tally
-from piecework.corpus import BadRecord, Corpus, Input, Note, Progress, ReadOptions, Texts, logs
+from piecework.analysis.excerpts import Caveat
+from piecework.corpus import Corpus, Progress, ReadOptions, Texts, logs
+from piecework.corpus.account import tell
 from piecework.errors import InputError
 from piecework.files import StrPath
 from piecework.loading import load
@@ -26,7 +28,7 @@ _NAMED = 3
 
 
 def budget(
-    files: StrPath | Iterable[StrPath | Input] | None = None,
+    files: StrPath | Iterable[StrPath] | Corpus | None = None,
     models: StrPath | Tokenizer | Iterable[StrPath | Tokenizer] = catalog.DEFAULT,
     *,
     texts: str | Iterable[str] | None = None,
@@ -49,7 +51,7 @@ def budget(
     offline: bool = False,
     loader: Callable[..., Tokenizer] = load,
     progress: Progress | None = None,
-    heard: Callable[[Iterable[Note], Iterable[BadRecord], int], None] | None = None,
+    note: Callable[[str], None] | None = None,
 ) -> Budget:
     """Replay documents or a request log through each model's tokenizer, and price it.
 
@@ -58,8 +60,8 @@ def budget(
     "MODEL=TOKENIZER". Prices are USD per million tokens.
 
     `workers` above 1 shares a large file among that many processes, so a script needs a `__main__` guard.
-    `progress` gets the bytes done and their total. `heard` gets the reader's notes, the first bad records and
-    their number, which otherwise go into `Budget.notes`.
+    `progress` gets the bytes done and their total. `note` gets each remark on the input, such as a skipped
+    file, which otherwise goes into `Budget.notes`.
 
     >>> budget(texts="x" * 1300, models="bytes", price_in="0.50").models[0].cost_usd
     Decimal('0.00065')
@@ -97,10 +99,8 @@ def budget(
 
     replay, table = Replay(chosen, assume_output, seed), prefixes.PrefixTable(len(chosen))
     tally = running.replayed(replay, corpus, table, workers, progress)
-    met = corpus.account
-    if heard:
-        heard(met.notes, met.examples, met.bad_records)
-    notes = [] if heard else corpus.notes()
+    notes: list[str] = []
+    tell(corpus.notes(), note or notes.append)
     if not tally.requests:
         raise InputError("the input holds no request; give a request log or some documents")
 
@@ -128,7 +128,7 @@ def budget(
         tokens_per_second=tokens_per_second,
         prefix_method=prefixes.METHOD,
         waste_method=next((waste.note for waste in wastes.values()), ""),
-        bad_records=met.bad_records,
+        bad_records=corpus.account.bad_records,
         notes=(*notes, *_cautions(tally)),
     )
 
@@ -153,7 +153,7 @@ def _in_memory(
 
 def _cautions(tally: Tally) -> Iterator[str]:
     if len(sides := tally.batch_sides) > 1:
-        yield (
+        yield Caveat(
             f"The log holds both batch input ({sides['input']:,}) and batch output ({sides['output']:,}). "
             "If they are of the same requests, each is counted twice: give only one of the two."
         )
@@ -161,4 +161,4 @@ def _cautions(tally: Tally) -> Iterator[str]:
         listed = ", ".join(name[:60] for name in names[:_NAMED]) + " and others" * (len(names) > _NAMED)
         yield f"The log also holds usage for {listed}. Add such a model to see our error against it."
     if tally.unclaimed[""]:
-        yield "Some usage names no model, so it calibrates none. Run that model alone to use it."
+        yield Caveat("Some usage names no model, so it calibrates none. Run that model alone to use it.")

@@ -15,7 +15,6 @@ from piecework.analysis.budget.prefixes import Blocks, blocks_of
 from piecework.analysis.budget.texts import Counted, Texts
 from piecework.analysis.budget.waste import WasteCollector
 from piecework.chat.hosted import message_texts
-from piecework.corpus.account import Account
 from piecework.corpus.logs import Conversation, LogBatch
 
 _NAMES = 50
@@ -35,7 +34,6 @@ class Tally:
     """Records whose usage is none of the models', by the name that they give."""
     batch_sides: Counter[str] = field(default_factory=Counter)
     """The lines of batches, as "input" or "output"."""
-    account: Account = field(default_factory=Account)
 
     def merge(self, other: Tally) -> None:
         for mine, theirs in zip(self.ledgers, other.ledgers, strict=True):
@@ -46,7 +44,6 @@ class Tally:
         self.not_counted.update(other.not_counted)
         self.unclaimed.update(other.unclaimed)
         self.batch_sides.update(other.batch_sides)
-        self.account.merge(other.account)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +66,6 @@ class Replay:
             for each in self.models
         ]
         for batch in batches:
-            tally.account.take(batch.notes, batch.bad)
             if not batch.conversations:
                 continue
             texts, first = Texts(batch.conversations), (index << 40) + tally.requests

@@ -77,19 +77,21 @@ def command(
     if not models:
         out.preface(f"using '{catalog.DEFAULT}', which is no model's tokenizer; choose one, as in -m gpt-4o")
     settings |= options.read_keywords(inputs)
-    settings |= {"texts": inputs.texts} if inputs.texts else {"files": inputs.found[0]}
+    settings |= {"texts": inputs.texts} if inputs.texts else {"files": inputs}
+    notes: list[str] = []
     try:
         with byte_progress(sys.stderr) as progress:
             result = budget(
                 models=models or catalog.DEFAULT,
                 workers=workers or min(_WORKERS, usable_cores()),
                 progress=progress,
-                heard=inputs.account.take,
+                note=notes.append,
                 **settings,
             )
     except InputError as error:
         raise InputError(with_flags(worded(error.message, as_flag))) from error
-    inputs.report()
+    for note in notes:
+        out.note(note)
     for model in result.models:
         if model.remedy and reporter.as_json:
             out.note(Advice(model.reason, f"for an estimate, use: {model.remedy}"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import click
@@ -10,7 +9,6 @@ import click
 from piecework.cli import options, reporting
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
-from piecework.errors import PieceworkError
 from piecework.tokenizer import Tokenizer
 
 _DIMENSIONS = 6
@@ -96,12 +94,7 @@ def command(
 
     given = click.get_current_context().params
     revision = given["revision"] if weights in (None, tokenizer.name) else None
-    try:
-        found = load_embeddings(
-            tokenizer, weights, tensor=tensor, revision=revision, offline=given["offline"]
-        )
-    except PieceworkError as error:  # its remedies name keyword arguments
-        raise PieceworkError(re.sub(r"(?<=with )(weights|tensor)=", r"--\1 ", str(error))) from error
+    found = load_embeddings(tokenizer, weights, tensor=tensor, revision=revision, offline=given["offline"])
     reads = inputs.paths or inputs.texts or not (tokens or ids)
     texts = (document.text for document in (inputs if reads else ()))
     result = embed(found, texts, tokens=(*tokens, *ids), **settings)

@@ -7,7 +7,9 @@ from typing import Any
 import click
 
 from piecework.cli import options, reporting, training_options
+from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
+from piecework.corpus import ReadOptions
 from piecework.tokenizer import Tokenizer
 
 
@@ -61,5 +63,6 @@ def command(
     from piecework.report.premiums import languages_report
 
     with training_options.running(out):
-        result = languages(tokenizers, files=paths or None, **settings)
+        how = ReadOptions(**{name: settings.pop(name) for name in ("field", "encoding", "skip_bad")})
+        result = languages(tokenizers, files=Inputs(out, paths, (), how) if paths else None, **settings)
     reporter.show(result, languages_report(result))
