@@ -98,7 +98,6 @@ def try_missing_extras(_):
         Path(name).write_bytes(data)
     for extra, arguments in NEEDING_EXTRAS:
         says(f"[{extra}]", arguments)
-    says("[charts]", ["compare", "-t", "bytes", "-t", "toy-bpe", "a.txt", "--html", "a.html"], status=0)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         scheduler = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

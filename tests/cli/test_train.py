@@ -86,7 +86,7 @@ def test_history_and_a_size_out_of_reach(run):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ("-o old.json", 1, "already exists; pass --force to"),
+        ("-o old.json", 1, "already exists; replace it with --force"),
         ("-o t.json --history old.json", 1, "already exists"),
         ("old.json -o old.json --force", 1, "also an input"),
         ("-o t.json --history t.json", 1, "also the output"),

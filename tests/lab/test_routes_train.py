@@ -148,7 +148,7 @@ class Endless:
 
 def test_a_training_stops_when_its_connection_closes(app, monkeypatch):
     endless = Endless()
-    monkeypatch.setattr(routes, "Ladder", lambda *_, progress, **__: endless(progress))
+    monkeypatch.setattr(routes, "SizeSweep", lambda *_, progress, **__: endless(progress))
     messages = [{"type": "http.request", "body": b"{}"}]
 
     async def receive():
@@ -199,4 +199,4 @@ def test_stopping_reaches_the_real_trainer():
             raise StoppedError
 
     with pytest.raises(StoppedError):
-        routes.Ladder(catalog.toy_text(), "unigram", 320, progress=stop)
+        routes.SizeSweep(catalog.toy_text(), "unigram", 320, progress=stop)

@@ -49,7 +49,7 @@ RUNS = {
         "-t starter -o starter.json",
         "-t toy-wordpiece -o w.json",
         "-t starter -o s.tiktoken",
-        "-t unigram.json -o u.model --force",
+        "-t unigram.json -o u.model --allow-differences",
     ],
     "train": [f"text.txt {_MESSY} -o trained.json --vocab-size 5000 --history merges.jsonl --rivals 1"],
     "extend": [f"-t starter text.txt {_MESSY} --add 5000 -o extended.json"],

@@ -13,7 +13,6 @@ from piecework.errors import FileAccessError
 from piecework.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from piecework.cli.options import Callback
     from piecework.saving.targets import Target
 
 output = click.option(
@@ -24,19 +23,10 @@ output = click.option(
     type=click.Path(readable=False),
     help="A .json, .tiktoken or .model file, or a folder for transformers.",
 )
-_ALLOW_DIFFERENCES = "piecework.allow_differences"
-
-
-def force(command: Callback) -> Callback:
-    """Passes `force`. `--allow-differences` comes with it, and goes straight to `save`."""
-    command = click.option(
-        "--allow-differences",
-        is_flag=True,
-        expose_value=False,
-        callback=lambda context, _, value: context.meta.update({_ALLOW_DIFFERENCES: value}),
-        help="Accept a format that cannot hold the tokenizer exactly.",
-    )(command)
-    return click.option("--force", is_flag=True, help="Replace existing files.")(command)
+force = click.option("--force", is_flag=True, help="Replace existing files.")
+allow_differences = click.option(
+    "--allow-differences", is_flag=True, help="Accept a format that cannot hold the tokenizer exactly."
+)
 
 
 def target(path: str) -> Target:
@@ -63,10 +53,11 @@ def check(targets: Iterable[Target], force: bool, input_paths: Iterable[str]) ->
         taken |= dict.fromkeys(map(os.path.realpath, (*each.paths, each.folder)), "the output")
 
 
-def save(out: Output, tokenizer: Tokenizer, path: str, force: bool) -> list[str]:
+def save(
+    out: Output, tokenizer: Tokenizer, path: str, force: bool, allow_differences: bool = False
+) -> list[str]:
     """Gives the files that were written."""
-    allowed = click.get_current_context().meta[_ALLOW_DIFFERENCES]
-    saved = tokenizer.save(path, force=force, allow_differences=allowed)
+    saved = tokenizer.save(path, force=force, allow_differences=allow_differences)
     for remark in (*saved.notes, *(f"the file differs: {each}" for each in saved.differences)):
         out.note(remark)
     return list(saved.files)

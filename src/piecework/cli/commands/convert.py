@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from piecework.cli import options
+from piecework.cli import destinations, options
 from piecework.cli.output import Output
 from piecework.tokenizer import Tokenizer
 
@@ -38,10 +38,8 @@ def _destination(command: options.Callback) -> options.Callback:
 @_destination
 @options.tokenizer
 @click.option("--format", type=click.Choice(_FORMATS), help="What to write. By default, PATH decides.")
-@click.option("--force", is_flag=True, help="Replace existing files.")
-@click.option(
-    "--allow-differences", is_flag=True, help="Accept a format that cannot hold the tokenizer exactly."
-)
+@destinations.force
+@destinations.allow_differences
 @options.as_json
 def command(
     out: Output,

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.pass_obj
 @destinations.output
 @destinations.force
+@destinations.allow_differences
 @click.option("--add", type=int, metavar="N", help="Add this many tokens.")
 @click.option("--vocab-size", type=int, metavar="N", help="Or add enough to reach this size.")
 @click.option(
@@ -42,6 +43,7 @@ def command(
     corpus: dict[str, Any],
     output: str,
     force: bool,
+    allow_differences: bool,
     old_paths: tuple[str, ...],
     as_json: bool,
     **settings: Any,
@@ -75,7 +77,7 @@ def command(
         )
         if progress:
             progress("saving", None)
-        files = destinations.save(out, result.tokenizer, output, force)
+        files = destinations.save(out, result.tokenizer, output, force, allow_differences)
     size = result.tokenizer.vocab_size
     if as_json:
         changes = {"new_text": result.new_text, "old_text": result.old_text}

@@ -24,6 +24,7 @@ _MAP_NAME = "id-map.json"
     "--map", "map_path", metavar="FILE", help=f"For the IDs, old to new. By default, NAME.{_MAP_NAME}."
 )
 @destinations.force
+@destinations.allow_differences
 @click.option("--min-frequency", type=int, default=1, metavar="N", help="Also remove tokens rarer than this.")
 @click.option("--vocab-size", type=int, metavar="N", help="Also remove the rarest tokens, down to this size.")
 @training_options.corpus
@@ -39,6 +40,7 @@ def command(
     output: str,
     map_path: str | None,
     force: bool,
+    allow_differences: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -67,7 +69,7 @@ def command(
         if progress:
             progress("saving", None)
         with written_with(map_path, map_file(result)):
-            files = [*destinations.save(out, result.tokenizer, output, force), map_path]
+            files = [*destinations.save(out, result.tokenizer, output, force, allow_differences), map_path]
     size = result.tokenizer.vocab_size
     if as_json:
         facts = {

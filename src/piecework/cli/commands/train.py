@@ -30,7 +30,7 @@ _PATH = click.Path(readable=False)
     type=_PATH,
     help="A .json file, or a folder for transformers.",
 )
-@click.option("--force", is_flag=True, help="Replace existing files.")
+@destinations.force
 @click.option("-a", "--algorithm", type=click.Choice(_ALGORITHMS), default="bpe", help="By default, bpe.")
 @click.option(
     "--vocab-size", type=int, default=32_000, metavar="N", show_default=True, help="With the special tokens."
