@@ -50,6 +50,20 @@ class Advice(str):
         return type(self), (self.problem, *self.remedies)
 
 
+class BadValue(str):
+    """A message that starts with an option and its value, as in `vocab_size=10 cannot hold the alphabet`."""
+
+    parts: tuple[str, object, str]
+
+    def __new__(cls, option: str, value: object, rest: str) -> BadValue:
+        message = super().__new__(cls, f"{option}={value!r:.60} {rest}")
+        message.parts = option, value, rest
+        return message
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)  # the value may be anything
+
+
 def about(subject: str, message: str) -> str:
     """`subject`, such as a file's name, and then the message, which keeps its remedies."""
     if isinstance(message, Advice):
@@ -104,3 +118,8 @@ class LimitError(PieceworkError):
 
 class FileAccessError(PieceworkError):
     """The system refused to read or write a file."""
+
+
+def bad_value(option: str, value: object, rest: str) -> InputError:
+    """`rest` has the rule and the remedy. A command's user sees the flag where a Python caller sees `option=`."""
+    return InputError(BadValue(option, value, rest))

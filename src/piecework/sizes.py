@@ -1,8 +1,9 @@
-"""Sizes in bytes as people write them: 64MB, 1.5 GiB."""
+"""Checks on the numbers that options take: counts, and sizes in bytes as people write them (1.5 GiB)."""
 
 import re
+from typing import Any
 
-from piecework.errors import InputError
+from piecework.errors import bad_value
 
 
 def byte_size(value: object, name: str) -> int:
@@ -12,5 +13,12 @@ def byte_size(value: object, name: str) -> int:
     ):
         size = round(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
     if size < 1:
-        raise InputError(f"{name}={value!r:.60} is not a size; write it as 64MB or 1GB")
+        raise bad_value(name, value, "is not a size; write it as 64MB or 1GB")
     return size
+
+
+def whole(name: str, value: Any, *, least: int = 1, most: float = 1 << 31) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
+        limit = "up" if most == float("inf") else f"to {most:,}"
+        raise bad_value(name, value, f"must be a whole number from {least:,} {limit}; change it")
+    return int(value)

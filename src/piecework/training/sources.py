@@ -15,10 +15,10 @@ from piecework.corpus.corpus import paths_in
 from piecework.corpus.limits import BLOCK_BYTES
 from piecework.corpus.overlap import ahead
 from piecework.engine.packed import bytes_in, utf8_length
-from piecework.errors import InputError
+from piecework.errors import InputError, bad_value
 from piecework.files import StrPath
-from piecework.sizes import byte_size
-from piecework.training.options import is_number, whole
+from piecework.sizes import byte_size, whole
+from piecework.training.options import is_number
 from piecework.training.sampling import Sampler
 
 HELD_OUT_BYTES = 4_000_000
@@ -66,7 +66,7 @@ class Text:
         if files is None and texts is None:
             raise InputError("there is no text to learn from; pass files=[...] or texts=[...]")
         if not (is_number(held_out) and 0 <= held_out <= 0.5):
-            raise InputError(f"held_out={held_out!r:.60} must be a share from 0 to 0.5; try 0.02")
+            raise bad_value("held_out", held_out, "must be a share from 0 to 0.5; try 0.02")
         self.held_out: list[str] = []
         self.opening: list[str] = []
         """The first of the text that was not held out, to measure on when none was."""
@@ -144,8 +144,8 @@ def _weights(
     if given is None:
         given = [1] * count
     if not isinstance(given, Sized) or len(given) != count:
-        raise InputError(
-            f"weights={given!r:.60} must hold {count} numbers; give one for each of files, then texts"
+        raise bad_value(
+            "weights", given, f"must hold {count} numbers; give one for each of files, then texts"
         )
     for weight in given:
         if not (is_number(weight) and 0.001 <= weight <= MOST_WEIGHT):
