@@ -2,8 +2,10 @@
 
 import pickle
 
-from piecework.cli.output import as_flag
-from piecework.errors import Advice, InputError, Remedy, about, worded
+import click
+
+from piecework.cli.output import as_flag, in_flags
+from piecework.errors import Advice, InputError, Remedy, about, bad_value, worded
 
 ERROR = InputError(
     "a.txt is odd", "fix it", Remedy("say which, as in", "split_on", "a b"), Remedy("pass", "raw", True)
@@ -30,3 +32,12 @@ def test_a_reader_without_the_option_is_not_sent_to_it():
 def test_remedies_survive_another_process_and_a_prefix():
     copy = pickle.loads(pickle.dumps(InputError(about("part 2", ERROR.message))))
     assert worded(copy.message, as_flag) == f"part 2: {worded(ERROR.message, as_flag)}"
+
+
+def test_a_command_words_only_the_flags_that_it_has():
+    command = click.Command("x", params=[click.Option(["--vocab-size"])])
+    advice = Advice("too few", Remedy("pass", "raw", True), Remedy("raise", "vocab_size"), "go on")
+    with click.Context(command):
+        assert in_flags(advice) == "too few; raise --vocab-size, or go on"
+        assert in_flags(bad_value("vocab_size", 1, "is small").message) == "--vocab-size 1 is small"
+        assert in_flags(bad_value("rows", "a", "is odd").message) == "rows='a' is odd"

@@ -15,8 +15,8 @@ from piecework.analysis.usage import Ids, Tokenizers, Usage, by_name, encode_tog
 from piecework.analysis.words import WordGap, Words
 from piecework.errors import InputError
 from piecework.files import StrPath
+from piecework.sizes import whole
 from piecework.tokenizer import Tokenizer
-from piecework.training.options import whole
 from piecework.training.sources import Progress, Stretch, Text
 
 CAVEAT = (

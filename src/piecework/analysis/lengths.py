@@ -9,15 +9,16 @@ from typing import Unpack
 from piecework import engine
 from piecework.corpus.account import tell
 from piecework.engine.packed import bytes_in
-from piecework.errors import InputError
+from piecework.errors import Advice, InputError
 from piecework.files import StrPath
 from piecework.results import Merge
+from piecework.sizes import whole
 from piecework.spec import MAX_ID
 from piecework.spec.models import Model
 from piecework.tokenizer import Tokenizer
 from piecework.training import memory, models, steps
 from piecework.training.counting import Words, count_words
-from piecework.training.options import MAX_MEMORY, Options, checked, whole
+from piecework.training.options import MAX_MEMORY, Options, checked
 from piecework.training.run import dropped_words
 from piecework.training.sources import Progress, Reading, Text
 
@@ -75,13 +76,8 @@ def measure_sizes(
         split=split,
         normalize=normalize,
         digits=digits,
-        special_tokens=(),
-        unknown=None,
         min_frequency=min_frequency,
         longest_token=longest_token,
-        coverage=None,
-        byte_fallback=None,
-        rivals=0,
         threads=threads,
     )
     room = memory.room_for_words(max_memory, options.vocab_size)
@@ -98,7 +94,8 @@ def measure_sizes(
         raise InputError("the text to measure on gives no tokens; use more text, or another seed")
 
     largest = len(model.vocab)
-    notes = [f"The {problem}." for problem in dropped_words(words.dropped_share, max_memory)]
+    dropped = dropped_words(words.dropped_share, max_memory)
+    notes: list[str] = [Advice(f"The {each.problem}", *each.remedies) for each in dropped]
     if not text.held_out:
         notes.append(
             "The corpus is too small to hold any text out, so lengths are measured on the training text. "

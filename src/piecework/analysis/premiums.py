@@ -19,8 +19,8 @@ from piecework.corpus import Corpus, ReadOptions
 from piecework.engine.packed import bytes_in, characters_in
 from piecework.errors import InputError
 from piecework.files import StrPath
+from piecework.sizes import whole as whole_number
 from piecework.tokenizer import Tokenizer
-from piecework.training.options import whole as whole_number
 
 MOST_UNKNOWN = 0.01
 _LEAST_KEPT = 0.5

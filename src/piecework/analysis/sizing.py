@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 
 from piecework.analysis.lengths import Length, Lengths
 from piecework.errors import Advice, Remedy
-from piecework.training.options import whole
+from piecework.sizes import whole
 
 NEAR = 0.01
 """A total within this share of the least is about as cheap."""

@@ -1,6 +1,6 @@
 """The `piecework` command: parse the arguments, call the library, show the result.
 
-Next to nothing is imported until `main` can catch Ctrl-C. `ending` has every other way that a run ends.
+Next to nothing is imported until `main` can catch Ctrl-C. `app.run` has every other way that a run ends.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             interrupts.watch()
             # numpy's BLAS would start a thread for each core, and each spins for a while.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        from piecework.cli.exit_status import run
+        from piecework.cli.app import run
 
         return interrupts.finish(run(arguments))
     except BaseException as error:

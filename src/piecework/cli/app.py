@@ -1,12 +1,22 @@
-"""The list of commands, grouped by job. A command's module is imported only when it is needed."""
+"""The list of commands, and how a run ends. A command's module is imported only when it is needed.
+
+Status 0 is success, 1 an expected failure and 2 misuse. Each failure is one line on stderr, except a closed
+pipe, which the reader asked for and is not told about.
+"""
 
 from __future__ import annotations
 
+import re
+import sys
+from collections.abc import Sequence
 from importlib import import_module
 
 import click
 
 from piecework import engine
+from piecework.cli import interrupts
+from piecework.cli.output import Output, in_flags
+from piecework.errors import PieceworkError
 from piecework.version import __version__
 
 JOBS = {
@@ -37,6 +47,14 @@ class _Commands(click.Group):
             guess = "".join(f"; did you mean '{name}'?" for name in get_close_matches(args[0], names, 1))
             ctx.fail(f"no command named '{args[0]}'{guess}")
         return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except PieceworkError as error:
+            # The command's own context has closed, and the wording depends on its flags.
+            with click.Context(_load(ctx.invoked_subcommand) if ctx.invoked_subcommand else self):
+                raise PieceworkError(in_flags(error.message)) from error
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))
@@ -84,3 +102,52 @@ def app(ctx: click.Context) -> None:
     """
     if ctx.invoked_subcommand is None:
         click.echo(ctx.get_help())
+
+
+def run(arguments: Sequence[str] | None) -> int:
+    """The exit status. Ctrl-C comes out as KeyboardInterrupt, whatever it was turned into on the way."""
+    out = Output(sys.argv[1:] if arguments is None else arguments)
+    engine.tell_slow_path_to(out.note)
+    if sys.stdout is None:
+        return out.fail("cannot write the result: standard output is closed; send it to a file or a pipe")
+    try:
+        return _status(out, arguments)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "piecework"
+        return out.fail(f"{_reworded(error.format_message().rstrip('.'))} (see '{command} --help')", status=2)
+    except PieceworkError as error:
+        return out.fail(error.message)
+    except MemoryError:
+        return out.fail("out of memory: a document is too large to hold; divide it with --split-on")
+    except OSError as error:
+        # The library turns its own OSErrors into PieceworkErrors, which leaves writing to stdout.
+        out.abandon()
+        if isinstance(error, BrokenPipeError):
+            return 1
+        return out.fail(f"cannot write the result: {error.strerror or error}; send it somewhere else")
+
+
+def _reworded(message: str) -> str:
+    """People type 32k, 32,000 and 10%, and click does not say what it wants."""
+    whole = "is not a whole number; write digits alone, as in 32000"
+    message = re.sub(r"is not a valid int(eger)?( range)?$", whole, message)
+    return re.sub(r"is not a valid float( range)?$", "is not a number; write it as in 0.1", message)
+
+
+def _status(out: Output, arguments: Sequence[str] | None) -> int:
+    try:
+        try:
+            status: int | None = app.main(arguments, "piecework", standalone_mode=False, obj=out)
+        finally:
+            sys.stdout.flush()
+    except SystemExit as ending:
+        if ending.code == 1:  # click's way to end after a closed pipe
+            raise BrokenPipeError from None
+        raise
+    except Exception as error:
+        if not (interrupts.pressed or isinstance(error, click.Abort)):
+            raise
+        if isinstance(error, OSError):  # in a pipeline, Ctrl-C ends the reader too
+            out.abandon()
+        raise KeyboardInterrupt from error
+    return status or 0

@@ -1,30 +1,54 @@
 """Options that several commands share, so that each has one spelling and one meaning.
 
-`tokenizer`, `tokenizers` and `inputs` each fold several options into one argument of the command, named
-after the decorator.
+`tokenizer`, `tokenizers` and `inputs` each fold several options into one argument of the command. `inputs`
+goes above `tokenizer`, so that misuse is caught before a download.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, reduce, wraps
 from typing import Any
 
 import click
 
 from piecework import catalog
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output, as_flag
+from piecework.cli.output import Output, in_flags
 from piecework.corpus import ReadOptions
 from piecework.corpus.reader import argument_text
-from piecework.errors import InputError, worded
+from piecework.errors import InputError
 from piecework.loading import load
 from piecework.sizes import byte_size
 from piecework.tokenizer import Tokenizer
 
 Callback = Callable[..., int | None]
 """A command's function. It takes the `Output` first, and may return an exit status."""
+Decorator = Callable[[Callback], Callback]
+
+
+def together(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+def folding(name: str, *options: Decorator) -> Callable[[Callable[..., object]], Decorator]:
+    """Makes a function of the `Output` and of `options` into a decorator for commands.
+
+    A command then takes those options, but gets only the function's result, as its argument `name`.
+    """
+
+    def decorate(fold: Callable[..., object], command: Callback) -> Callback:
+        keys = [str(each.name) for each in click.command(name)(together(*options)(lambda: None)).params]
+
+        @wraps(command)
+        def run(out: Output, /, **given: Any) -> int | None:
+            given[name] = fold(out, **{key: given.pop(key) for key in keys})
+            return command(out, **given)
+
+        return together(*options)(run)
+
+    return lambda fold: partial(decorate, fold)
 
 
 class _Text(click.types.StringParamType):
@@ -34,6 +58,7 @@ class _Text(click.types.StringParamType):
 
 TEXT = _Text()
 """For a value that is compared with text, and so must be the same in an ASCII locale. Not for paths."""
+PATH = click.Path(readable=False)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 revision = click.option("--revision", metavar="REV", help="A branch, tag or commit of a hub repository.")
@@ -43,7 +68,12 @@ add_special = click.option(
 parse_special = click.option(
     "--parse-special", is_flag=True, help="Let text such as <|endoftext|> become that special token."
 )
-
+special = together(add_special, parse_special)
+force = click.option("--force", is_flag=True, help="Replace existing files.")
+allow_differences = click.option(
+    "--allow-differences", is_flag=True, help="Accept a format that cannot hold the tokenizer exactly."
+)
+paths = click.argument("paths", nargs=-1, metavar="[FILE|FOLDER|GLOB|-]...", type=PATH)
 offline = click.option("--offline", is_flag=True, help="Never download; use only what is on this machine.")
 threads = click.option(
     "--threads", type=click.IntRange(min=1), metavar="N", help="By default, one for each core."
@@ -58,9 +88,9 @@ scheduler = click.option(
 def size(_: click.Context, option: click.Parameter, value: str | None) -> int | None:
     """The callback of an option such as `--shard-size 64MB`."""
     try:
-        return None if value is None else byte_size(value, option.opts[-1])
+        return None if value is None else byte_size(value, str(option.name))
     except InputError as error:
-        raise click.UsageError(str(error).replace("=", " ", 1)) from error
+        raise click.UsageError(in_flags(error.message)) from error
 
 
 def _unescaped(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
@@ -69,100 +99,50 @@ def _unescaped(_: click.Context, __: click.Parameter, value: str | None) -> str 
     return value and re.sub(r"\\([nrtf0\\])", lambda escape: signs[escape[1]], value)
 
 
-_READ_OPTIONS: dict[str, Callable[[Any], Any]] = {
-    "field": click.option(
-        "--field", type=TEXT, metavar="NAME", help="The column or dotted path that holds the text."
+_SOURCES = together(
+    paths,
+    click.option(
+        "--text", "texts", multiple=True, metavar="TEXT", help="Read this instead of files or stdin."
     ),
-    "split_on": click.option(
+)
+_READING = together(
+    click.option("--field", type=TEXT, metavar="NAME", help="The column or dotted path that holds the text."),
+    click.option(
         "--split-on",
         metavar="lines|blank-lines|SEP",
         callback=_unescaped,
         help="Divide plain text into documents.",
     ),
-    "raw": click.option(
-        "--raw", is_flag=True, help="Take every file as plain text, even if it holds records."
-    ),
-    "encoding": click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8."),
-    "skip_bad": click.option("--skip-bad", is_flag=True, help="Go on past bad records, and say how many."),
-}
-_NAMES = "A built-in, encoding (o200k_base), model (gpt-4o), hub ID, file or folder."
+    click.option("--raw", is_flag=True, help="Take every file as plain text, even if it holds records."),
+    click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8."),
+    click.option("--skip-bad", is_flag=True, help="Go on past bad records, and say how many."),
+)
 
 
-def read_keywords(inputs: Inputs) -> dict[str, Any]:
-    """The options for reading, as the library's calls take them."""
-    return {name: getattr(inputs.options, name) for name in _READ_OPTIONS}
+def _inputs(out: Output, paths: tuple[str, ...], texts: tuple[str, ...], **reading: Any) -> Inputs:
+    if texts and paths:
+        raise click.UsageError(f"'{paths[0]}' cannot go with --text; give files, or one text in quotes")
+    for name in ("field", "split_on", "encoding"):
+        if texts and reading.get(name) is not None:
+            flag = f"--{name.replace('_', '-')}"
+            raise click.UsageError(f"{flag} cannot go with --text; give a file, or pipe the text in")
+    try:
+        how = ReadOptions(**reading)
+    except InputError as error:
+        raise click.UsageError(in_flags(error.message)) from error
+    return Inputs(out, paths, texts, how)
 
 
-def tokenizer(command: Callback) -> Callback:
-    """Passes `tokenizer`, a `Tokenizer`."""
-
-    @wraps(command)
-    def run(out: Output, /, sources: tuple[str, ...], **given: Any) -> int | None:
-        if len(sources) > 1:
-            raise click.UsageError(f"-t is given {len(sources)} times, but this command takes one tokenizer")
-        (loaded,) = _load(out, sources, given).values()
-        return command(out, tokenizer=loaded, **given)
-
-    return _with_load_options(run, _NAMES)
+inputs = folding("inputs", _SOURCES, _READING)(_inputs)
+whole_inputs = folding("inputs", _SOURCES, _READING)(partial(_inputs, prefer_whole=True))
+"""JSON and CSV files are read as records only if `--field` is given."""
+raw_inputs = folding("inputs", _SOURCES)(partial(_inputs, raw=True))
+"""For files that hold something other than documents: each is taken whole."""
 
 
-def tokenizers(command: Callback) -> Callback:
-    """Passes `tokenizers`, a dict from each name as it was typed to its `Tokenizer`."""
-
-    @wraps(command)
-    def run(out: Output, /, sources: tuple[str, ...], **given: Any) -> int | None:
-        loaded = _load(out, sources, given)
-        return command(out, tokenizers=loaded, **given)
-
-    return _with_load_options(run, f"{_NAMES} Repeat it to compare.")
-
-
-def inputs(command: Callback) -> Callback:
-    """Passes `inputs`, an `Inputs`. It goes above `tokenizer`, so that misuse is caught before a download."""
-    return _with_inputs(command, _READ_OPTIONS)
-
-
-def whole_inputs(command: Callback) -> Callback:
-    """As `inputs`, but JSON and CSV files are read as records only if `--field` is given."""
-    return _with_inputs(command, _READ_OPTIONS, prefer_whole=True)
-
-
-def raw_inputs(command: Callback) -> Callback:
-    """As `inputs`, for files that hold something other than documents: each is taken whole."""
-    return _with_inputs(command, {}, raw=True)
-
-
-def _with_inputs(command: Callback, reading: dict[str, Callable[[Any], Any]], **fixed: bool) -> Callback:
-    @wraps(command)
-    def run(out: Output, /, paths: tuple[str, ...], texts: tuple[str, ...], **given: Any) -> int | None:
-        if texts and paths:
-            raise click.UsageError(f"'{paths[0]}' cannot go with --text; give files, or one text in quotes")
-        chosen: dict[str, Any] = {name: given.pop(name) for name in reading} | fixed
-        for name in ("field", "split_on", "encoding"):
-            if texts and chosen.get(name) is not None:
-                flag = f"--{name.replace('_', '-')}"
-                raise click.UsageError(f"{flag} cannot go with --text; give a file, or pipe the text in")
-        try:
-            how = ReadOptions(**chosen)
-        except InputError as error:
-            raise click.UsageError(worded(error.message, as_flag)) from error
-        return command(out, inputs=Inputs(out, paths, texts, how), **given)
-
-    options = [
-        click.argument("paths", nargs=-1, metavar="[FILE|FOLDER|GLOB|-]...", type=click.Path(readable=False)),
-        click.option(
-            "--text", "texts", multiple=True, metavar="TEXT", help="Read this instead of files or stdin."
-        ),
-        *reading.values(),
-    ]
-    decorated: Callback = run
-    for option in reversed(options):
-        decorated = option(decorated)
-    return decorated
-
-
-def _with_load_options(command: Callback, help: str) -> Callback:
-    options = [
+def _loading(more_help: str = "") -> Decorator:
+    help = f"A built-in, encoding (o200k_base), model (gpt-4o), hub ID, file or folder.{more_help}"
+    return together(
         click.option("-t", "--tokenizer", "sources", multiple=True, metavar="NAME", help=help),
         revision,
         offline,
@@ -175,15 +155,22 @@ def _with_load_options(command: Callback, help: str) -> Callback:
         click.option(
             "--lowercase/--no-lowercase", default=None, help="Whether a vocab.txt is for lowercased text."
         ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    )
 
 
-def _load(out: Output, sources: tuple[str, ...], given: dict[str, Any]) -> dict[str, Tokenizer]:
-    """Takes the options for loading out of `given`."""
-    how = {name: given.pop(name) for name in ("revision", "offline", "pattern", "lowercase")}
+def _load(out: Output, sources: tuple[str, ...], **how: Any) -> dict[str, Tokenizer]:
+    """From each name as it was typed."""
     if not sources:
         out.preface(f"using '{catalog.DEFAULT}', which is no model's tokenizer; choose one, as in -t gpt-4o")
     return {source: load(source, **how) for source in sources or [catalog.DEFAULT]}
+
+
+tokenizers = folding("tokenizers", _loading(" Repeat it to compare."))(_load)
+
+
+@folding("tokenizer", _loading())
+def tokenizer(out: Output, sources: tuple[str, ...], **how: Any) -> Tokenizer:
+    if len(sources) > 1:
+        raise click.UsageError(f"-t is given {len(sources)} times, but this command takes one tokenizer")
+    (loaded,) = _load(out, sources, **how).values()
+    return loaded

@@ -8,7 +8,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
-from piecework.errors import Remedy, worded
+import click
+
+from piecework.errors import BadValue, Remedy, worded
 from piecework.files import as_utf8
 from piecework.lazy import lazy
 from piecework.report.screen import Screen
@@ -38,6 +40,13 @@ class Output:
             self._start()
             sys.stdout.write(f" {word}" if number else word)
         self.lines([""])
+
+    def start_document(self, number: int, name: str, paths: tuple[str, ...]) -> None:
+        """A blank line between documents, and each one's name unless it is the one path that was given."""
+        if number:
+            self.lines([""])
+        if paths and paths != (name,):
+            self.lines([self.screen.bold(f"==> {self.screen.safe(name)} <==")])
 
     def json(self, result: dict[str, object]) -> None:
         """Print one object on one line. It is all ASCII, so it is safe on any terminal."""
@@ -89,13 +98,38 @@ class Output:
             self.note(self._preface.pop(0))
 
 
-def as_flag(remedy: Remedy) -> str:
+def in_flags(message: str) -> str:
+    """One of the library's messages, for the user of the running command."""
+    if isinstance(message, BadValue):
+        option, value, rest = message.parts
+        if flag := _flag(option, value):
+            return f"{flag} {rest}" if isinstance(value, bool) else f"{flag} {value!r:.60} {rest}"
+    return worded(message, as_flag)
+
+
+def as_flag(remedy: Remedy) -> str | None:
+    """None if the running command has no such flag."""
     import shlex
 
-    value, names = remedy.value, remedy.option.split()
-    flags = (_FLAGS.get(name) or f"--{'no-' * (value is False)}{name.replace('_', '-')}" for name in names)
+    value = remedy.value
+    flags = [_flag(name, value) for name in remedy.option.split()]
     given = "" if value is None or isinstance(value, bool) else f" {shlex.quote(str(value))}"
-    return f"{remedy.action} {' and '.join(flags)}{given}"
+    return f"{remedy.action} {' and '.join(flags)}{given}" if all(flags) else None
+
+
+def _flag(option: str, value: object) -> str:
+    """Empty if a command is running that lacks it."""
+    flag = _FLAGS.get(option) or f"--{'no-' * (value is False)}{option.replace('_', '-')}"
+    context = click.get_current_context(silent=True)
+    return flag if context is None or _takes(context, context.command, flag) else ""
+
+
+def _takes(context: click.Context, command: click.Command | None, flag: str) -> bool:
+    if command and any(flag in (*each.opts, *each.secondary_opts) for each in command.params):
+        return True
+    return isinstance(command, click.Group) and any(
+        _takes(context, command.get_command(context, name), flag) for name in command.list_commands(context)
+    )
 
 
 def _tell(kind: str, message: str) -> None:
@@ -103,7 +137,7 @@ def _tell(kind: str, message: str) -> None:
         return
     screen = _screen_of(sys.stderr)
     try:
-        print(screen.bold(f"{kind}:"), screen.safe(worded(message, as_flag)), file=sys.stderr, flush=True)
+        print(screen.bold(f"{kind}:"), screen.safe(in_flags(message)), file=sys.stderr, flush=True)
     except OSError:
         _discard(sys.stderr)
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from functools import wraps
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -57,37 +56,28 @@ class Reporter(NamedTuple):
             self.out.note(f"wrote {self.html}")
 
 
-def reporter(command: options.Callback) -> options.Callback:
-    """Passes `reporter`, a `Reporter`. Put it above slow decorators, so that misuse is caught first."""
-
-    @options.as_json
-    @click.option("--csv", "as_csv", is_flag=True, help="Print the main table as CSV.")
-    @click.option("--html", metavar="FILE", help="Also write the report as one self-contained page.")
-    @click.option(
+@options.folding(
+    "reporter",
+    options.as_json,
+    click.option("--csv", "as_csv", is_flag=True, help="Print the main table as CSV."),
+    click.option("--html", metavar="FILE", help="Also write the report as one self-contained page."),
+    click.option(
         "--excerpts", is_flag=True, help="Let the page quote the input. Otherwise it has figures only."
-    )
-    @click.option("--force", is_flag=True, help="Let the page replace a file that is not a Piecework report.")
-    @wraps(command)
-    def run(
-        out: Output,
-        /,
-        as_json: bool,
-        as_csv: bool,
-        html: str | None,
-        excerpts: bool,
-        force: bool,
-        **given: Any,
-    ) -> int | None:
-        if as_json and as_csv:
-            raise click.UsageError("--json cannot go with --csv; choose one")
-        if html is not None:
-            _check_page(html, force)
-        elif excerpts or force:
-            flag = "--excerpts" if excerpts else "--force"
-            raise click.UsageError(f"{flag} applies only to a page; add --html report.html")
-        return command(out, reporter=Reporter(out, as_json, as_csv, html, excerpts), **given)
-
-    return run
+    ),
+    click.option("--force", is_flag=True, help="Let the page replace a file that is not a Piecework report."),
+)
+def reporter(
+    out: Output, as_json: bool, as_csv: bool, html: str | None, excerpts: bool, force: bool
+) -> Reporter:
+    """Put it above slow decorators, so that misuse is caught first."""
+    if as_json and as_csv:
+        raise click.UsageError("--json cannot go with --csv; choose one")
+    if html is not None:
+        _check_page(html, force)
+    elif excerpts or force:
+        flag = "--excerpts" if excerpts else "--force"
+        raise click.UsageError(f"{flag} applies only to a page; add --html report.html")
+    return Reporter(out, as_json, as_csv, html, excerpts)
 
 
 def _check_page(path: str, force: bool) -> None:

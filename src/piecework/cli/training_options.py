@@ -1,29 +1,36 @@
-"""What the commands that learn from a corpus share: their options, and how a run is shown."""
+"""What the commands that learn from a corpus share: their options, their outputs, and how a run is shown."""
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from piecework.cli import destinations, options
+from piecework.cli import options
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output, as_flag
-from piecework.errors import PieceworkError, worded
+from piecework.cli.output import Output, in_flags
+from piecework.errors import FileAccessError
 from piecework.report.progress import phase_progress
+from piecework.report.table import table
+from piecework.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from piecework.saving.targets import Target
 
-_KEYWORD = r"""(?<!\S)(\w+)=(?:(True\b(?: \(--[\w-]+\))?)|(?=['"]|(?:[-+.e\d]+|nan|inf)(?:[ ;,]|$)))"""
-"""Before a Python literal only, which leaves a path such as split=train/a.parquet alone."""
-
+output = click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="PATH",
+    type=options.PATH,
+    help="A .json, .tiktoken or .model file, or a folder for transformers.",
+)
 min_frequency = click.option(
     "--min-frequency", type=int, default=1, metavar="N", help="Learn nothing rarer than this."
 )
@@ -79,63 +86,75 @@ def _weights(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
     return weights
 
 
-def corpus(command: options.Callback) -> options.Callback:
-    """As `options.inputs`, and also passes `corpus`: the keyword arguments that tell `train` what to read."""
-
-    @options.inputs
-    @click.option(
+corpus = options.together(
+    options.inputs,
+    click.option(
         "--weight",
         "weights",
         multiple=True,
         callback=_weights,
         metavar="PATH=W",
         help="Count this input W times. It repeats.",
-    )
-    @click.option("--sample", callback=_size_as_typed, metavar="SIZE", help="Use only this much, as in 5GB.")
-    @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Take another sample.")
-    @wraps(command)
-    def run(out: Output, /, inputs: Inputs, **given: Any) -> int | None:
-        chosen = {name: given.pop(name) for name in ("weights", "sample", "seed")}
-        return command(out, inputs=inputs, corpus=reading(inputs) | chosen, **given)
-
-    return run
+    ),
+    click.option("--sample", callback=_size_as_typed, metavar="SIZE", help="Use only this much, as in 5GB."),
+    click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Take another sample."),
+)
 
 
-def reading(inputs: Inputs) -> dict[str, Any]:
-    """The arguments with which the library reads the command's inputs."""
-    return {"files": inputs}
+def check_outputs(output: str, force: bool, *corpora: Inputs, beside: Iterable[Target] = ()) -> None:
+    """Keep the outputs out of what is read, and find now what would otherwise lose a long run."""
+    targets = [target(output), *beside]
+    for inputs in corpora:
+        inputs.leave_out(*(path for each in targets for path in each.paths))
+    taken = {os.path.realpath(input.path): "an input" for inputs in corpora for input in inputs.found[0]}
+    for each in targets:
+        each.check(force)
+        home = os.path.realpath(each.folder)
+        while not os.path.lexists(home):
+            home = os.path.dirname(home)
+        if not (os.path.isdir(home) and os.access(home, os.W_OK | os.X_OK)):
+            raise FileAccessError(f"{home} is not a folder that can be written; choose another path")
+        for path in each.paths:
+            if role := taken.get(os.path.realpath(path)):
+                raise FileAccessError(f"{path} is also {role}, so it cannot be written; choose another path")
+        taken |= dict.fromkeys(map(os.path.realpath, (*each.paths, each.folder)), "the output")
 
 
-def check_outputs(targets: list[Target], force: bool, *corpora: Inputs) -> None:
-    """Keep the targets out of what is read, and find now what would otherwise lose a long run."""
-    for each in corpora:
-        each.leave_out(*(path for target in targets for path in target.paths))
-    destinations.check(targets, force, [input.path for each in corpora for input in each.found[0]])
+def target(output: str) -> Target:
+    from piecework.saving.targets import target_of
+
+    if output == "-":
+        raise click.UsageError("a tokenizer cannot go to standard output; give a file or a folder")
+    return target_of(output, None)
 
 
 @contextmanager
-def running(out: Output) -> Iterator[Callable[[str, float | None], None] | None]:
-    """Goes around the library's call, and gives its `progress`. Errors and warnings come out with flags."""
+def running(out: Output) -> Iterator[Callable[[str, float | None], None]]:
+    """Goes around the library's call, and gives its `progress`. Warnings come out as notes."""
     from piecework.training import TrainingWarning
 
     with warnings.catch_warnings(record=True) as caught, phase_progress(sys.stderr) as progress:
         warnings.simplefilter("always", TrainingWarning)
-        try:
-            yield progress
-        except PieceworkError as error:
-            raise PieceworkError(with_flags(error.message)) from error
+        yield progress or (lambda phase, done: None)
     for warning in caught:
-        out.note(with_flags(str(warning.message)))
+        given = warning.message
+        out.note(given.args[0] if isinstance(given, TrainingWarning) else str(given))
 
 
-def with_flags(message: str) -> str:
-    """Respell the keyword arguments in a message as the flags of the running command."""
-    flags = {each.name: each.opts[-1] for each in click.get_current_context().command.params}
+def save(
+    out: Output, tokenizer: Tokenizer, path: str, force: bool, allow_differences: bool = False
+) -> list[str]:
+    """Gives the files that were written."""
+    saved = tokenizer.save(path, force=force, allow_differences=allow_differences)
+    for remark in (*saved.notes, *(f"the file differs: {each}" for each in saved.differences)):
+        out.note(remark)
+    return list(saved.files)
 
-    def respell(found: re.Match[str]) -> str:
-        flag = flags.get(found[1], "")
-        if not flag.startswith("--"):
-            return found[0]
-        return flag if found[2] else f"{flag} "
 
-    return re.sub(_KEYWORD, respell, worded(message, as_flag))
+def account_json(problems: Iterable[str], files: list[str], inputs: Inputs) -> dict[str, object]:
+    """The keys that end the JSON of a command that makes a tokenizer."""
+    return {"warnings": list(map(in_flags, problems)), "files": files, "skipped": inputs.skipped_json()}
+
+
+def summarize(out: Output, rows: list[tuple[str, str]], files: list[str]) -> None:
+    out.lines(table(out.screen, [*rows, *(("wrote", path) for path in files)], align="<<"))

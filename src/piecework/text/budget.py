@@ -3,7 +3,7 @@
 import operator
 from typing import Protocol
 
-from piecework.errors import InputError
+from piecework.errors import InputError, bad_value
 
 
 class Encoder(Protocol):
@@ -19,9 +19,11 @@ class Budget:
         self.room = self.max_tokens - self.framing
         """The tokens that are left for the text."""
         if self.room < 1:
-            raise InputError(
-                f"max_tokens={self.max_tokens} leaves no room for text, as the model's framing takes "
-                f"{self.framing}; use {self.framing + 1} or more"
+            raise bad_value(
+                "max_tokens",
+                self.max_tokens,
+                f"leaves no room for text, as the model's framing takes "
+                f"{self.framing}; use {self.framing + 1} or more",
             )
 
     def count(self, text: str) -> int:
@@ -36,8 +38,10 @@ class Budget:
             needed = self.count(character) + self.framing
             framing = " with the framing" if self.framing else ""
             cost = f"takes {needed} tokens{framing}; use {needed} or more"
-        return InputError(
-            f"max_tokens={self.max_tokens} is too small for one character: {character[:12]!r} {place} {cost}"
+        return bad_value(
+            "max_tokens",
+            self.max_tokens,
+            f"is too small for one character: {character[:12]!r} {place} {cost}",
         )
 
 
@@ -47,7 +51,5 @@ QUOTED = 256
 
 def whole_number(name: str, value: int, *, least: int) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
-        raise InputError(
-            f"{name}={value!r:.40} is not a number of tokens; pass a whole number from {least} up"
-        )
+        raise bad_value(name, value, f"is not a number of tokens; pass a whole number from {least} up")
     return operator.index(value)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import regex
 
-from piecework.errors import InputError
+from piecework.errors import bad_value
 from piecework.text import breaks
 from piecework.text.budget import QUOTED, Budget, Encoder, whole_number
 from piecework.text.graphemes import Graphemes
@@ -36,9 +36,11 @@ def chunk(
     budget = Budget(encoder, max_tokens, add_special, parse_special)
     overlap = whole_number("overlap", overlap, least=0)
     if overlap >= budget.room:
-        raise InputError(
-            f"overlap={overlap} leaves no room for new text in a chunk of {budget.max_tokens} tokens; "
-            f"use {budget.room - 1} or fewer"
+        raise bad_value(
+            "overlap",
+            overlap,
+            f"leaves no room for new text in a chunk of {budget.max_tokens} tokens; "
+            f"use {budget.room - 1} or fewer",
         )
     return list(_Chunker(budget, text, overlap))
 

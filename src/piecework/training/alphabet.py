@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from piecework.errors import InputError
+from piecework.errors import bad_value
 from piecework.spec.models import byte_token
 from piecework.training.options import Options
 
@@ -35,8 +35,9 @@ def numbered(first: Iterable[str], options: Options) -> dict[str, int]:
         parts["special tokens"] = len(options.special_tokens)
         held = ", ".join(f"{name}: {count:,}" for name, count in parts.items() if count)
         other = "" if options.algorithm in ("bpe", "word") else ", or lower the coverage"
-        raise InputError(
-            f"vocab_size={options.vocab_size} cannot hold the alphabet ({held}); "
-            f"use {len(vocab)} or more{other}"
+        raise bad_value(
+            "vocab_size",
+            options.vocab_size,
+            f"cannot hold the alphabet ({held}); use {len(vocab)} or more{other}",
         )
     return vocab

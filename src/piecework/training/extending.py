@@ -10,15 +10,16 @@ from typing import Literal, Unpack
 
 from piecework import engine
 from piecework.corpus.account import tell
-from piecework.errors import InputError
+from piecework.errors import InputError, bad_value
 from piecework.files import StrPath
 from piecework.results import Merge
+from piecework.sizes import whole
 from piecework.spec import MAX_ID
 from piecework.tokenizer import Tokenizer
 from piecework.training import memory
 from piecework.training.continuing import Continuation, Gaps
 from piecework.training.general_text import GENERAL_TEXT
-from piecework.training.options import MAX_MEMORY, thread_count, whole
+from piecework.training.options import MAX_MEMORY, thread_count
 from piecework.training.run import TrainingWarning, dropped_words
 from piecework.training.sources import Progress, Reading, Text
 from piecework.training.usage import id_counts, spec_of
@@ -110,7 +111,7 @@ def extend(
     words = continuation.count(text, threads, room)
     tell(text.notes, note)
     spec, characters, merges = continuation.learn(words, most, least, longest, text.progress)
-    problems = list(dropped_words(words.dropped_share, max_memory))
+    problems: list[str] = list(dropped_words(words.dropped_share, max_memory))
     del words
     if (reached := len(characters) + len(merges)) < most:
         problems.append(
@@ -139,9 +140,10 @@ def _tokens_to_add(size: int, add: int | None, vocab_size: int | None) -> int:
     if add is not None:
         return whole("add", add, most=MAX_ID - size)
     if (target := whole("vocab_size", vocab_size, most=MAX_ID)) <= size:
-        raise InputError(
-            f"vocab_size={target} is not above the {size:,} IDs that this tokenizer has; "
-            f"use {size + 1} or more, or prune it"
+        raise bad_value(
+            "vocab_size",
+            target,
+            f"is not above the {size:,} IDs that this tokenizer has; use {size + 1} or more, or prune it",
         )
     return target - size
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from piecework.errors import InputError
+from piecework.errors import bad_value
 from piecework.sizes import byte_size
 
 _FIXED = 90_000_000
@@ -35,8 +35,9 @@ def room_for_words(max_memory: int | str, vocab_size: int) -> int:
     room = byte_size(max_memory, "max_memory") - reserved
     if room < _LEAST_FOR_WORDS:
         least = -(-(reserved + _LEAST_FOR_WORDS) // 10**7) * 10
-        raise InputError(
-            f"max_memory={max_memory!r} leaves no room for words beside {vocab_size:,} tokens; "
-            f"allow {least}MB or more"
+        raise bad_value(
+            "max_memory",
+            max_memory,
+            f"leaves no room for words beside {vocab_size:,} tokens; allow {least}MB or more",
         )
     return min(room, _MOST_FOR_WORDS)

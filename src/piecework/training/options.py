@@ -9,7 +9,8 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from piecework.engine.threads import usable_cores
-from piecework.errors import InputError
+from piecework.errors import InputError, bad_value
+from piecework.sizes import whole
 from piecework.spec import MAX_ID
 
 MAX_MEMORY = 4_000_000_000
@@ -67,7 +68,7 @@ def checked(
     longest_token: int | None = None,
     coverage: float | None = None,
     byte_fallback: bool | None = None,
-    rivals: int,
+    rivals: int = 0,
     threads: int | None,
 ) -> Options:
     usual = ALGORITHMS[one_of("algorithm", algorithm, ALGORITHMS)]
@@ -75,17 +76,15 @@ def checked(
     for name, value in (given | {"byte_fallback": byte_fallback or None}).items():
         if value is not None and getattr(usual, name) is None:
             users = ", ".join(key for key, each in ALGORITHMS.items() if getattr(each, name) is not None)
-            raise InputError(
-                f"{name}={value!r:.60} does not apply to {algorithm}, only to {users}; leave it out"
-            )
+            raise bad_value(name, value, f"does not apply to {algorithm}, only to {users}; leave it out")
     if coverage is not None and not (is_number(coverage) and 0 < coverage <= 1):
-        raise InputError(f"coverage={coverage!r:.60} must be above 0 and at most 1; try 0.9995")
+        raise bad_value("coverage", coverage, "must be above 0 and at most 1; try 0.9995")
     if split is not None and not (isinstance(split, str) and split):
-        raise InputError(f"split={split!r:.60} is not a way to split; pass a name such as 'none', or a regex")
+        raise bad_value("split", split, "is not a way to split; pass a name such as 'none', or a regex")
     if isinstance(normalize, str):
         normalize = normalize.split(",")
     elif not isinstance(normalize, Iterable | None):
-        raise InputError(f"normalize={normalize!r:.60} must name the steps; pass one such as 'nfkc'")
+        raise bad_value("normalize", normalize, "must name the steps; pass one such as 'nfkc'")
     unknown = usual.unknown if unknown is None else unknown
     specials = _special_tokens(special_tokens)
     if unknown is not None and unknown not in specials:
@@ -112,19 +111,13 @@ def thread_count(threads: int | None) -> int:
     return min(usable_cores() if threads is None else whole("threads", threads), MOST_THREADS)
 
 
-def whole(name: str, value: Any, *, least: int = 1, most: int = 1 << 31) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
-        raise InputError(f"{name}={value!r:.60} must be a whole number from {least:,} to {most:,}; change it")
-    return int(value)
-
-
 def is_number(value: object) -> bool:
     return isinstance(value, Real)
 
 
 def one_of(name: str, value: Any, choices: Iterable[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name}={value!r:.60} is not known; choose one of {', '.join(choices)}")
+        raise bad_value(name, value, f"is not known; choose one of {', '.join(choices)}")
     return value
 
 

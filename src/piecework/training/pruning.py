@@ -11,12 +11,13 @@ from typing import Unpack
 
 from piecework import engine
 from piecework.corpus.account import tell
-from piecework.errors import InputError
+from piecework.errors import InputError, bad_value
 from piecework.files import StrPath, write_files
+from piecework.sizes import whole
 from piecework.spec.renumber import renumbered
 from piecework.tokenizer import Tokenizer
 from piecework.training.dependencies import TokenDependencies
-from piecework.training.options import thread_count, whole
+from piecework.training.options import thread_count
 from piecework.training.run import TrainingWarning
 from piecework.training.sources import Progress, Reading, Text
 from piecework.training.usage import id_counts, spec_of
@@ -116,8 +117,8 @@ def _kept(dependencies: TokenDependencies, used: Mapping[int, float], least: int
     """The most frequent tokens first, each with its parts, for as long as they fit."""
     kept = dependencies.always(used)
     if len(kept) > most:
-        raise InputError(
-            f"vocab_size={most} cannot hold the alphabet and the added tokens; use {len(kept)} or more"
+        raise bad_value(
+            "vocab_size", most, f"cannot hold the alphabet and the added tokens; use {len(kept)} or more"
         )
     for id in sorted(used, key=lambda id: (-used[id], id)):
         if used[id] < least or len(kept) == most:

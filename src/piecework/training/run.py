@@ -9,6 +9,7 @@ from typing import Unpack
 from piecework import engine
 from piecework.corpus.account import tell
 from piecework.engine.packed import bytes_in
+from piecework.errors import Advice, Remedy
 from piecework.files import StrPath
 from piecework.results import Merge, Training
 from piecework.spec.models import Model
@@ -102,11 +103,12 @@ def train(
     return Tokenizer(runner, f"trained {algorithm}", training=account)
 
 
-def dropped_words(share: float, max_memory: int | str) -> Iterator[str]:
+def dropped_words(share: float, max_memory: int | str) -> Iterator[Advice]:
     if share:
-        yield (
-            f"rare words that make up {share * 100:.3g}% of the text were dropped to stay within "
-            f"max_memory={max_memory!r}; allow more, or take a sample"
+        yield Advice(
+            f"rare words that make up {share * 100:.3g}% of the text were dropped to save memory",
+            Remedy("allow more than", "max_memory", max_memory),
+            "take a sample",
         )
 
 

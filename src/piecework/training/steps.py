@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from piecework.errors import InputError
+from piecework.errors import bad_value
 from piecework.spec import AddedToken, Framing, Slot, Spec, decoders, patterns, steps
 from piecework.spec.models import Model
 from piecework.spec.patterns import Pattern
@@ -65,7 +65,7 @@ def _split(split: str) -> tuple[steps.Splitter, ...]:
     if re.fullmatch(r"[\w-]+", split):
         near = get_close_matches(split.lower(), SPLITS, n=1, cutoff=0.5)
         remedy = f"did you mean {near[0]!r}?" if near else f"pass a regex or one of {', '.join(SPLITS)}"
-        raise InputError(f"split={split!r:.60} is not the name of a way to split; {remedy}")
+        raise bad_value("split", split, f"is not the name of a way to split; {remedy}")
     known = patterns.canonical(Pattern(split, "tiktoken"))
     pattern = known if patterns.name_of(known) else Pattern(split)
     list(matching.find(pattern, ""))  # a bad regex is refused before the corpus is read

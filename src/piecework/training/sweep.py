@@ -8,11 +8,12 @@ from dataclasses import replace
 from piecework import engine
 from piecework.engine import kernel
 from piecework.results import Merge
+from piecework.sizes import whole
 from piecework.spec.alphabet import unspell
 from piecework.spec.models import MergeBpe
 from piecework.tokenizer import Tokenizer
 from piecework.training import textbook
-from piecework.training.options import ALGORITHMS, whole
+from piecework.training.options import ALGORITHMS
 from piecework.training.run import TrainingWarning, train
 from piecework.training.sources import Progress
 from piecework.training.usage import spec_of

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -19,12 +18,14 @@ from piecework.analysis.budget.tally import Replay, Tally
 from piecework.analysis.excerpts import Caveat
 from piecework.corpus import Corpus, Progress, ReadOptions, Texts, logs
 from piecework.corpus.account import tell
-from piecework.errors import InputError
+from piecework.errors import InputError, bad_value
 from piecework.files import StrPath
 from piecework.loading import load
+from piecework.sizes import whole
 from piecework.tokenizer import Tokenizer
 
 _NAMED = 3
+_MOST = 10**15 - 1
 
 
 def budget(
@@ -70,25 +71,22 @@ def budget(
         raise InputError("budget reads one of files, texts and records; pass exactly one")
     if isinstance(records, str | bytes | dict):
         raise InputError(f"records={records!r:.40} must be a list of records; put it in a list")
-    _check_whole("reserve_output", reserve_output, 0)
-    _check_whole("workers", workers, 1)
-    _check_whole("seed", seed, 0)
-    for name, value in (("requests_per_day", requests_per_day), ("assume_output", assume_output)):
-        if value is not None:
-            _check_whole(name, value, 0)
+    reserve_output = whole("reserve_output", reserve_output, least=0, most=_MOST)
+    seed, workers = whole("seed", seed, least=0, most=_MOST), whole("workers", workers)
+    if requests_per_day is not None:
+        requests_per_day = whole("requests_per_day", requests_per_day, least=0, most=_MOST)
+    if assume_output is not None:
+        assume_output = whole("assume_output", assume_output, least=0, most=_MOST)
     if tokens_per_second is not None and not (
         isinstance(tokens_per_second, int | float) and 1e-6 <= tokens_per_second < math.inf
     ):
-        raise InputError(f"tokens_per_second={tokens_per_second!r} must be a number above 0; try 60")
+        raise bad_value("tokens_per_second", tokens_per_second, "must be a number above 0; try 60")
     options = ReadOptions(field=field, split_on=split_on, raw=raw, encoding=encoding, skip_bad=skip_bad)
     held = [Texts("", "", None, options, texts=_in_memory(texts, records, options))] if files is None else []
     corpus = Corpus.of(files, options, *held)
     _ = corpus.found  # a wrong path is told before any download
-    names = [models] if isinstance(models, str | os.PathLike | Tokenizer) else list(models)
-    if not names:
-        raise InputError("models is empty; name at least one, such as gpt-4o")
     chosen = resolve_models(
-        names,
+        models,
         price_in=price_in,
         price_out=price_out,
         context=context,
@@ -131,11 +129,6 @@ def budget(
         bad_records=corpus.account.bad_records,
         notes=(*notes, *_cautions(tally)),
     )
-
-
-def _check_whole(name: str, value: object, least: int) -> None:
-    if not isinstance(value, int) or isinstance(value, bool) or not least <= value < 10**15:
-        raise InputError(f"{name}={value!r:.40} must be a whole number from {least} to below 10^15; pass one")
 
 
 def _in_memory(

@@ -60,7 +60,7 @@ class Model:
 
 
 def resolve_models(
-    names: Iterable[StrPath | Tokenizer],
+    names: StrPath | Tokenizer | Iterable[StrPath | Tokenizer],
     *,
     price_in: Amount | None = None,
     price_out: Amount | None = None,

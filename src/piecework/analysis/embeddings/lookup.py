@@ -19,6 +19,7 @@ from piecework.files import StrPath
 from piecework.lazy import lazy
 from piecework.loading import load
 from piecework.results import Entry
+from piecework.sizes import whole
 from piecework.tokenizer import Tokenizer
 
 # Models round their tables up, by as many as a thousand rows. Many more mean another vocabulary.
@@ -54,7 +55,7 @@ class Embeddings:
 
     def neighbours(self, token: str | int, count: int = 8) -> Neighbourhood:
         """The tokens closest to `token` by cosine, and by ID. A row with no token is never among them."""
-        check_whole("count", count, 1)
+        whole("count", count, most=math.inf)
         id = self._id_of(token)
         others = self._ids[self._ids != id]
         scores = cosines(self.table, id, others)
@@ -80,7 +81,7 @@ class Embeddings:
 
     def shuffled(self, seed: int) -> Embeddings:
         """`renumbered` at random, the same for the same seed."""
-        check_whole("seed", seed, 0)
+        whole("seed", seed, least=0, most=math.inf)
         return self.renumbered(np.random.RandomState(seed % 2**32).permutation(self.tokenizer.vocab_size))
 
     @lazy
@@ -117,11 +118,6 @@ class Embeddings:
             return "; choose one from its vocabulary"
         parts = ", ".join(f"{self._named(id)[2]!r} (ID {id})" for id in ids[:5])
         return f" but {len(ids):,}; choose one, such as {parts}"
-
-
-def check_whole(name: str, value: object, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name}={value!r:.60} must be a whole number; pass {least} or more")
 
 
 def load_embeddings(

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 
-from piecework.analysis.embeddings.lookup import Embeddings, check_whole
+from piecework.analysis.embeddings.lookup import Embeddings
 from piecework.analysis.embeddings.results import EmbeddedText
 from piecework.analysis.excerpts import Caveat
+from piecework.sizes import whole
 
 _DEFAULT_TOKENS = 5
 
@@ -26,8 +28,8 @@ def embed(
     Several texts follow one another. With no text, the rows are those of `tokens`; with no `tokens`, the
     neighbours are those of the first five distinct tokens among the rows.
     """
-    check_whole("neighbours", neighbours, 0)
-    check_whole("limit", limit, 1)
+    whole("neighbours", neighbours, least=0, most=math.inf)
+    whole("limit", limit, most=math.inf)
     tokenizer, table = embeddings.tokenizer, embeddings.table
     asked = [embeddings.row(token).id for token in ([tokens] if isinstance(tokens, str) else tokens)]
     ids: list[int] = []

@@ -10,10 +10,9 @@ import click
 from piecework import catalog
 from piecework.cli import options, reporting
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output, as_flag
-from piecework.cli.training_options import with_flags
+from piecework.cli.output import Output
 from piecework.engine.threads import usable_cores
-from piecework.errors import Advice, InputError, worded
+from piecework.errors import Advice
 
 _WORKERS = 2
 _WHOLE = click.IntRange(min=0)
@@ -76,20 +75,18 @@ def command(
 
     if not models:
         out.preface(f"using '{catalog.DEFAULT}', which is no model's tokenizer; choose one, as in -m gpt-4o")
-    settings |= options.read_keywords(inputs)
-    settings |= {"texts": inputs.texts} if inputs.texts else {"files": inputs}
+    if inputs.texts:
+        settings |= {"texts": inputs.texts, "raw": inputs.options.raw, "skip_bad": inputs.options.skip_bad}
     notes: list[str] = []
-    try:
-        with byte_progress(sys.stderr) as progress:
-            result = budget(
-                models=models or catalog.DEFAULT,
-                workers=workers or min(_WORKERS, usable_cores()),
-                progress=progress,
-                note=notes.append,
-                **settings,
-            )
-    except InputError as error:
-        raise InputError(with_flags(worded(error.message, as_flag))) from error
+    with byte_progress(sys.stderr) as progress:
+        result = budget(
+            None if inputs.texts else inputs,
+            models or catalog.DEFAULT,
+            workers=workers or min(_WORKERS, usable_cores()),
+            progress=progress,
+            note=notes.append,
+            **settings,
+        )
     for note in notes:
         out.note(note)
     for model in result.models:

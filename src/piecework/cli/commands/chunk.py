@@ -7,9 +7,9 @@ import sys
 import click
 
 from piecework.cli import options
-from piecework.cli.commands.truncate import worded_as_flags
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output
+from piecework.cli.output import Output, in_flags
+from piecework.errors import InputError
 from piecework.report.table import plural
 from piecework.tokenizer import Tokenizer
 
@@ -28,8 +28,7 @@ from piecework.tokenizer import Tokenizer
     metavar="N",
     help="Start each chunk with up to N tokens of the one before.",
 )
-@options.add_special
-@options.parse_special
+@options.special
 @options.as_json
 def command(
     out: Output,
@@ -37,9 +36,8 @@ def command(
     tokenizer: Tokenizer,
     max_tokens: int,
     overlap: int,
-    add_special: bool,
-    parse_special: bool,
     as_json: bool,
+    **special: bool,
 ) -> None:
     """Divide texts into chunks that each fit a number of tokens.
 
@@ -52,15 +50,15 @@ def command(
       piecework chunk -t gpt-4o --max-tokens 500 --overlap 50 docs/ > chunks.jsonl
     """
     # An empty text tries the options, so that whatever fails below is an input's fault.
-    with worded_as_flags():
-        tokenizer.chunk("", max_tokens, overlap=overlap, add_special=add_special)
+    tokenizer.chunk("", max_tokens, overlap=overlap, **special)
     records = []
     sizes = []
     for name, text in inputs:
-        with worded_as_flags(f" (in {'standard input' if name == '-' else name})"):
-            chunks = tokenizer.chunk(
-                text, max_tokens, overlap=overlap, add_special=add_special, parse_special=parse_special
-            )
+        try:
+            chunks = tokenizer.chunk(text, max_tokens, overlap=overlap, **special)
+        except InputError as error:
+            source = "standard input" if name == "-" else name
+            raise InputError(f"{in_flags(error.message)} (in {source})") from error
         for number, (part, start, end, tokens) in enumerate(chunks, 1):
             record = {"name": name, "start": start, "end": end, "tokens": tokens, "text": part}
             sizes.append(tokens)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+from typing import Any
+
 import click
 
-from piecework.cli import options, reporting, training_options
+from piecework.cli import options, reporting
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
 from piecework.tokenizer import Tokenizer
@@ -29,8 +32,7 @@ def command(
     reporter: reporting.Reporter,
     inputs: Inputs,
     tokenizers: dict[str, Tokenizer],
-    words: int,
-    threads: int | None,
+    **settings: Any,
 ) -> None:
     """Measure tokenizers side by side on your text.
 
@@ -44,8 +46,8 @@ def command(
     """
     from piecework.analysis.comparing import compare
     from piecework.report.comparing import comparison_report
+    from piecework.report.progress import phase_progress
 
-    corpus = training_options.reading(inputs)
-    with training_options.running(out) as progress:
-        comparison = compare(tokenizers, **corpus, words=words, threads=threads, progress=progress)
+    with phase_progress(sys.stderr) as progress:
+        comparison = compare(tokenizers, files=inputs, **settings, progress=progress)
     reporter.show(comparison, comparison_report(comparison))

@@ -28,8 +28,7 @@ from piecework.tokenizer import Tokenizer
     metavar="N",
     help="Exit with status 1 if the total is over N tokens.",
 )
-@options.add_special
-@options.parse_special
+@options.special
 @options.scheduler
 @options.as_json
 def command(
@@ -37,10 +36,9 @@ def command(
     inputs: Inputs,
     tokenizers: dict[str, Tokenizer],
     max_tokens: int | None,
-    add_special: bool,
-    parse_special: bool,
     scheduler: str | None,
     as_json: bool,
+    **special: bool,
 ) -> None:
     """Count the tokens in files, folders or standard input.
 
@@ -55,7 +53,7 @@ def command(
     """
     if inputs.texts and scheduler is not None:
         raise click.UsageError("--scheduler cannot go with --text; give files that the workers can see")
-    tally = Counter(tokenizers, add_special, parse_special).tally(inputs, scheduler=scheduler)
+    tally = Counter(tokenizers, **special).tally(inputs, scheduler=scheduler)
     inputs.report()
     how = inputs.options
     divided = bool(how.field or how.split_on) or any(count.documents != 1 for count in tally.inputs)

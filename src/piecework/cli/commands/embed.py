@@ -61,8 +61,7 @@ _DIMENSIONS = 6
     metavar="N",
     help=f"The numbers to show of each row. By default {_DIMENSIONS}, and all with --csv.",
 )
-@options.add_special
-@options.parse_special
+@options.special
 @reporting.reporter
 @options.whole_inputs
 @options.tokenizer

@@ -16,12 +16,9 @@ from piecework.tokenizer import Tokenizer
 @click.pass_obj
 @options.inputs
 @options.tokenizer
-@options.add_special
-@options.parse_special
+@options.special
 @options.as_json
-def command(
-    out: Output, inputs: Inputs, tokenizer: Tokenizer, add_special: bool, parse_special: bool, as_json: bool
-) -> None:
+def command(out: Output, inputs: Inputs, tokenizer: Tokenizer, as_json: bool, **special: bool) -> None:
     """Turn text into token IDs, one line for each document.
 
     \b
@@ -33,7 +30,7 @@ def command(
         every_id: list[int] = []
         encoded = []
         for name, text in inputs:
-            ids = tokenizer.encode(text, add_special=add_special, parse_special=parse_special)
+            ids = tokenizer.encode(text, **special)
             every_id += ids
             encoded.append({"name": name, "tokens": len(ids)})
         result = {"tokenizer": tokenizer.name, "tokens": len(every_id), "ids": every_id, "inputs": encoded}
@@ -42,11 +39,9 @@ def command(
     for _, blocks in inputs.documents():
         start = list(islice(blocks, 2))
         if len(start) == 1:
-            runs = iter([tokenizer.encode(start[0], add_special=add_special, parse_special=parse_special)])
+            runs = iter([tokenizer.encode(start[0], **special)])
         else:
-            arrays = tokenizer.encode_blocks(
-                chain(start, blocks), add_special=add_special, parse_special=parse_special
-            )
+            arrays = tokenizer.encode_blocks(chain(start, blocks), **special)
             runs = (array.tolist() for array in arrays)
         # A list's repr holds no string for each ID, as a join would.
         out.words(repr(run)[1:-1].replace(",", "") for run in runs if run)

@@ -20,17 +20,10 @@ from piecework.tokenizer import Tokenizer
 @options.inputs
 @options.tokenizer
 @click.option("--full", is_flag=True, help="Show every word and step, however many there are.")
-@options.add_special
-@options.parse_special
+@options.special
 @options.as_json
 def command(
-    out: Output,
-    inputs: Inputs,
-    tokenizer: Tokenizer,
-    full: bool,
-    add_special: bool,
-    parse_special: bool,
-    as_json: bool,
+    out: Output, inputs: Inputs, tokenizer: Tokenizer, full: bool, as_json: bool, **special: bool
 ) -> None:
     """Explain, step by step, why a text splits as it does.
 
@@ -46,7 +39,7 @@ def command(
     def traces() -> Iterator[tuple[str, Trace]]:
         for document in inputs:
             try:
-                trace = tokenizer.explain(document.text, add_special=add_special, parse_special=parse_special)
+                trace = tokenizer.explain(document.text, **special)
             except (InputError, LimitError) as error:
                 raise type(error)(about(document.name, error.message)) from None
             yield document.name, trace
@@ -56,8 +49,5 @@ def command(
         out.json({"tokenizer": tokenizer.name, "inputs": explained, **inputs.account_json()})
         return
     for number, (name, trace) in enumerate(traces()):
-        if number:
-            out.lines([""])
-        if inputs.paths and inputs.paths != (name,):
-            out.lines([out.screen.bold(f"==> {out.screen.safe(name)} <==")])
+        out.start_document(number, name, inputs.paths)
         out.lines(draw_trace(out.screen, trace, full=full))

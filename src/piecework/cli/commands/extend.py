@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from piecework.cli import destinations, options, training_options
+from piecework.cli import options, training_options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
 from piecework.corpus import STDIN
-from piecework.report.table import plural, table
+from piecework.report.table import plural
 from piecework.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 @click.command("extend")
 @click.pass_obj
-@destinations.output
-@destinations.force
-@destinations.allow_differences
+@training_options.output
+@options.force
+@options.allow_differences
 @click.option("--add", type=int, metavar="N", help="Add this many tokens.")
 @click.option("--vocab-size", type=int, metavar="N", help="Or add enough to reach this size.")
 @click.option(
@@ -40,7 +40,6 @@ def command(
     out: Output,
     tokenizer: Tokenizer,
     inputs: Inputs,
-    corpus: dict[str, Any],
     output: str,
     force: bool,
     allow_differences: bool,
@@ -64,20 +63,13 @@ def command(
         raise click.UsageError("extend needs one size; give either --add N or --vocab-size N")
     if STDIN in old_paths:
         raise click.UsageError("--old is read twice, so it cannot be standard input; name a file")
-    old: list[Any] = [Inputs(out, old_paths, (), inputs.options)] if old_paths else []
-    training_options.check_outputs([destinations.target(output)], force, inputs, *old)
+    old = [Inputs(out, old_paths, (), inputs.options)] if old_paths else []
+    training_options.check_outputs(output, force, inputs, *old)
     with training_options.running(out) as progress:
-        result = extend(
-            tokenizer,
-            **corpus,
-            **settings,
-            old_files=old[0] if old else None,
-            progress=progress,
-            note=out.note,
-        )
-        if progress:
-            progress("saving", None)
-        files = destinations.save(out, result.tokenizer, output, force, allow_differences)
+        settings["old_files"] = old[0] if old else None
+        result = extend(tokenizer, files=inputs, **settings, progress=progress, note=out.note)
+        progress("saving", None)
+        files = training_options.save(out, result.tokenizer, output, force, allow_differences)
     size = result.tokenizer.vocab_size
     if as_json:
         changes = {"new_text": result.new_text, "old_text": result.old_text}
@@ -88,9 +80,7 @@ def command(
                 "characters": len(result.characters),
                 "merges": len(result.merges),
                 **{name: asdict(each) | {"saving": each.saving} for name, each in changes.items()},
-                "warnings": list(map(training_options.with_flags, result.warnings)),
-                "files": files,
-                "skipped": inputs.skipped_json(),
+                **training_options.account_json(result.warnings, files, inputs),
             }
         )
         return
@@ -99,9 +89,8 @@ def command(
         ("tokens", f"{result.old_size:,} -> {size:,}, by {added}{plural(len(result.merges), 'merge')}"),
         ("new text", _described(result.new_text)),
         ("old text", _described(result.old_text)),
-        *(("wrote", path) for path in files),
     ]
-    out.lines(table(out.screen, rows, align="<<"))
+    training_options.summarize(out, rows, files)
 
 
 def _described(change: Change) -> str:

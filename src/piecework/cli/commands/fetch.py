@@ -15,7 +15,7 @@ from piecework.cli.output import Output
 @click.option(
     "--from",
     "from_file",
-    type=click.Path(readable=False),
+    type=options.PATH,
     metavar="FILE",
     help="Take an OpenAI encoding from this copy, after checking its hash.",
 )

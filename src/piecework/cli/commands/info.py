@@ -26,20 +26,8 @@ def command(out: Output, tokenizer: Tokenizer, as_json: bool) -> None:
     info = tokenizer.info()
     special = tokenizer.special_tokens
     if as_json:
-        stages = [{"role": s.role, "description": s.description, "native": s.native} for s in info.stages]
-        out.json(
-            {
-                "name": info.name,
-                "files": info.files,
-                "format": info.format,
-                "algorithm": info.algorithm,
-                "vocab_size": info.vocab_size,
-                "fingerprint": info.fingerprint,
-                "kernel": info.kernel,
-                "stages": stages,
-                "special_tokens": special,
-            }
-        )
+        stages = [stage._asdict() for stage in info.stages]
+        out.json(info._asdict() | {"stages": stages, "special_tokens": special})
         return
     facts = [
         ("name", info.name),

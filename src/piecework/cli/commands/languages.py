@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from piecework.cli import options, reporting, training_options
+from piecework.cli import options, reporting
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
 from piecework.corpus import ReadOptions
@@ -15,7 +15,7 @@ from piecework.tokenizer import Tokenizer
 
 @click.command("languages")
 @click.pass_obj
-@click.argument("paths", nargs=-1, metavar="[FILE|FOLDER|GLOB|-]...", type=click.Path(readable=False))
+@options.paths
 @reporting.reporter
 @options.tokenizers
 @click.option(
@@ -62,7 +62,6 @@ def command(
     from piecework.analysis.premiums import languages
     from piecework.report.premiums import languages_report
 
-    with training_options.running(out):
-        how = ReadOptions(**{name: settings.pop(name) for name in ("field", "encoding", "skip_bad")})
-        result = languages(tokenizers, files=Inputs(out, paths, (), how) if paths else None, **settings)
+    how = ReadOptions(**{name: settings.pop(name) for name in ("field", "encoding", "skip_bad")})
+    result = languages(tokenizers, files=Inputs(out, paths, (), how) if paths else None, **settings)
     reporter.show(result, languages_report(result))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import click
 
 from piecework.analysis.splits import Segmentation, split_text
@@ -21,17 +19,10 @@ from piecework.tokenizer import Tokenizer
 @options.whole_inputs
 @options.tokenizers
 @click.option("--ids", is_flag=True, help="Put each token's ID under it.")
-@options.add_special
-@options.parse_special
+@options.special
 @options.as_json
 def command(
-    out: Output,
-    inputs: Inputs,
-    tokenizers: dict[str, Tokenizer],
-    ids: bool,
-    add_special: bool,
-    parse_special: bool,
-    as_json: bool,
+    out: Output, inputs: Inputs, tokenizers: dict[str, Tokenizer], ids: bool, as_json: bool, **special: bool
 ) -> None:
     """Show how a text splits into tokens, or compare tokenizers.
 
@@ -42,26 +33,16 @@ def command(
       piecework show -t gpt2 --ids --text "Hello, world"
       piecework show -t gpt2 -t gpt-4o notes.txt
     """
-
-    def results() -> Iterator[tuple[Document, dict[str, Segmentation]]]:
-        for document in inputs:
-            splits = {
-                name: split_text(
-                    tokenizer, document.text, add_special=add_special, parse_special=parse_special
-                )
-                for name, tokenizer in tokenizers.items()
-            }
-            yield document, splits
-
+    results = (
+        (document, {name: split_text(each, document.text, **special) for name, each in tokenizers.items()})
+        for document in inputs
+    )
     if as_json:
-        shown = [_document_json(document, splits) for document, splits in results()]
+        shown = [_document_json(document, splits) for document, splits in results]
         out.json({"inputs": shown, **inputs.account_json()})
         return
-    for number, (document, splits) in enumerate(results()):
-        if number:
-            out.lines([""])
-        if inputs.paths and inputs.paths != (document.name,):
-            out.lines([out.screen.bold(f"==> {out.screen.safe(document.name)} <==")])
+    for number, (document, splits) in enumerate(results):
+        out.start_document(number, document.name, inputs.paths)
         out.lines(draw_splits(out.screen, splits, ids=ids))
         out.lines(["", *draw_counters(out.screen, document.text, splits)])
 

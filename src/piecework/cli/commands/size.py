@@ -36,7 +36,6 @@ def command(
     out: Output,
     reporter: reporting.Reporter,
     inputs: Inputs,
-    corpus: dict[str, Any],
     width: int,
     layers: int,
     context: int,
@@ -58,6 +57,6 @@ def command(
 
     with training_options.running(out) as progress:
         shape = ModelShape(width, layers, context)
-        lengths = measure_sizes(**corpus, **settings, progress=progress, note=out.note)
+        lengths = measure_sizes(files=inputs, **settings, progress=progress, note=out.note)
     sizing = size_costs(lengths, shape)
     reporter.show(sizing, sizing_report(sizing))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,32 +19,31 @@ if TYPE_CHECKING:
     from piecework.shards import Shards
 
 
-def _choices(command: options.Callback) -> options.Callback:
-    """Passes `eod`. It goes above `tokenizer`, so that misuse is caught before a download."""
-
-    @click.option(
+@options.folding(
+    "eod",
+    click.option(
         "--eod",
         type=options.TEXT,
         metavar="TOKEN",
         help="End documents with this, not the tokenizer's own token.",
-    )
-    @click.option("--eod-id", type=click.IntRange(min=0), metavar="ID", help="The same, by ID.")
-    @click.option("--no-eod", is_flag=True, help="Put nothing between documents.")
-    @wraps(command)
-    def run(out: Output, /, eod: str | None, eod_id: int | None, no_eod: bool, **given: Any) -> int | None:
-        if not given["sources"]:
-            raise click.UsageError("-t is missing; name the model's tokenizer, as in -t gpt2")
-        if given["inputs"].texts:
-            raise click.UsageError("tokenize does not take --text; give a file, or pipe the text in")
-        if given["folder"] in ("", "-"):
-            raise click.UsageError("tokenize writes several files; give a folder, as in -o shards")
-        require_local(given["folder"])
-        chosen = [each for each in (eod, eod_id, False if no_eod else None) if each is not None]
-        if len(chosen) > 1:
-            raise click.UsageError("--eod, --eod-id and --no-eod exclude each other; keep one")
-        return command(out, eod=chosen[0] if chosen else True, **given)
-
-    return run
+    ),
+    click.option("--eod-id", type=click.IntRange(min=0), metavar="ID", help="The same, by ID."),
+    click.option("--no-eod", is_flag=True, help="Put nothing between documents."),
+)
+def _choices(_: Output, eod: str | None, eod_id: int | None, no_eod: bool) -> str | int:
+    """It goes above `tokenizer`, so that misuse is caught before a download."""
+    given = click.get_current_context().params
+    if not given["sources"]:
+        raise click.UsageError("-t is missing; name the model's tokenizer, as in -t gpt2")
+    if given["texts"]:
+        raise click.UsageError("tokenize does not take --text; give a file, or pipe the text in")
+    if given["folder"] in ("", "-"):
+        raise click.UsageError("tokenize writes several files; give a folder, as in -o shards")
+    require_local(given["folder"])
+    chosen = [each for each in (eod, eod_id, False if no_eod else None) if each is not None]
+    if len(chosen) > 1:
+        raise click.UsageError("--eod, --eod-id and --no-eod exclude each other; keep one")
+    return chosen[0] if chosen else True
 
 
 @click.command("tokenize")
@@ -59,7 +57,7 @@ def _choices(command: options.Callback) -> options.Callback:
     "folder",
     required=True,
     metavar="FOLDER",
-    type=click.Path(readable=False),
+    type=options.PATH,
     help="Where to write.",
 )
 @click.option(
@@ -81,8 +79,7 @@ def _choices(command: options.Callback) -> options.Callback:
     show_default=True,
     help="Input per shard.",
 )
-@options.add_special
-@options.parse_special
+@options.special
 @options.threads
 @options.scheduler
 @options.as_json

@@ -8,16 +8,14 @@ from typing import Any
 
 import click
 
-from piecework.cli import destinations, options, training_options
+from piecework.cli import options, training_options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
-from piecework.report.table import table
 from piecework.results import Training
 from piecework.tokenizer import Tokenizer
 
 _ALGORITHMS = ("bpe", "char-bpe", "wordpiece", "unigram", "word", "char")
 _END_OF_TEXT = "<|endoftext|>"
-_PATH = click.Path(readable=False)
 
 
 @click.command("train")
@@ -27,10 +25,10 @@ _PATH = click.Path(readable=False)
     "--output",
     required=True,
     metavar="PATH",
-    type=_PATH,
+    type=options.PATH,
     help="A .json file, or a folder for transformers.",
 )
-@destinations.force
+@options.force
 @click.option("-a", "--algorithm", type=click.Choice(_ALGORITHMS), default="bpe", help="By default, bpe.")
 @click.option(
     "--vocab-size", type=int, default=32_000, metavar="N", show_default=True, help="With the special tokens."
@@ -53,7 +51,9 @@ _PATH = click.Path(readable=False)
 @click.option("--coverage", type=float, metavar="F", help="Keep the characters that make up this share.")
 @click.option("--byte-fallback/--no-byte-fallback", default=None, help="Spell other characters in bytes.")
 @training_options.held_out
-@click.option("--history", metavar="FILE", type=_PATH, help="Write each merge and its count, as JSON Lines.")
+@click.option(
+    "--history", metavar="FILE", type=options.PATH, help="Write each merge and its count, as JSON Lines."
+)
 @click.option("--rivals", type=int, default=0, metavar="N", help="With the N pairs that came next.")
 @training_options.corpus
 @training_options.max_memory
@@ -62,7 +62,6 @@ _PATH = click.Path(readable=False)
 def command(
     out: Output,
     inputs: Inputs,
-    corpus: dict[str, Any],
     output: str,
     force: bool,
     history: str | None,
@@ -91,28 +90,22 @@ def command(
     settings["special_tokens"] += () if no_end_of_text else (_END_OF_TEXT,)
     with training_options.running(out) as progress:
         _check_outputs(output, history, force, inputs)
-        tokenizer = train(
-            **corpus,
-            **settings,
-            progress=progress,
-            note=lambda note: out.note(training_options.with_flags(note)),
-        )
-        if progress:
-            progress("saving", None)
+        tokenizer = train(files=inputs, **settings, progress=progress, note=out.note)
+        progress("saving", None)
         assert tokenizer.training
         with written_with(history, _history(tokenizer.training)) if history else nullcontext():
-            saved = destinations.save(out, tokenizer, output, force)
+            saved = training_options.save(out, tokenizer, output, force)
     files = [*saved, *filter(None, [history])]
+    facts = _facts(tokenizer, tokenizer.training)
     if as_json:
-        out.json(_facts(tokenizer, tokenizer.training) | {"files": files, "skipped": inputs.skipped_json()})
+        out.json(facts | training_options.account_json(tokenizer.training.warnings, files, inputs))
     else:
-        rows = _summary(_facts(tokenizer, tokenizer.training)) + [("wrote", path) for path in files]
-        out.lines(table(out.screen, rows, align="<<"))
+        training_options.summarize(out, _summary(facts), files)
 
 
 def _check_outputs(output: str, history: str | None, force: bool, inputs: Inputs) -> None:
     """Find now what would otherwise fail after the training, and lose it."""
-    from piecework.saving.targets import Target, target_of
+    from piecework.saving.targets import Target
 
     if output == "-" or history == "-":
         raise click.UsageError("train cannot write to standard output; give a path")
@@ -122,13 +115,13 @@ def _check_outputs(output: str, history: str | None, force: bool, inputs: Inputs
             f"'{output}' must end in .json, or in {os.sep} for a folder; "
             "for another format, run 'piecework convert' on the result"
         )
-    targets = [target_of(output, None)]
+    beside = []
     if history is not None:
         folder, name = os.path.split(history)
         if not name:
             raise click.UsageError(f"--history '{history}' names no file; give one such as merges.jsonl")
-        targets.append(Target("history", folder, (name,)))
-    training_options.check_outputs(targets, force, inputs)
+        beside.append(Target("history", folder, (name,)))
+    training_options.check_outputs(output, force, inputs, beside=beside)
 
 
 def _history(training: Training) -> bytes:
@@ -152,7 +145,6 @@ def _facts(tokenizer: Tokenizer, training: Training) -> dict[str, Any]:
         "dropped_share": training.dropped_share,
         "held_out_bytes": bytes_in(training.held_out),
         "bytes_per_token": training.bytes_per_token,
-        "warnings": list(map(training_options.with_flags, training.warnings)),
     }
 
 

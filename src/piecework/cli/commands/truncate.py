@@ -2,31 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 
 import click
 
 from piecework.cli import options
 from piecework.cli.inputs import Inputs
-from piecework.cli.output import Output, as_flag
-from piecework.errors import InputError, worded
+from piecework.cli.output import Output
+from piecework.errors import InputError
 from piecework.report.table import plural
 from piecework.text.truncate import KEEPS, kept_ends
 from piecework.tokenizer import Tokenizer
-
-
-@contextmanager
-def worded_as_flags(ending: str = "") -> Iterator[None]:
-    """The library's errors about a budget start with a keyword argument."""
-    try:
-        yield
-    except InputError as error:
-        message = worded(error.message, as_flag)
-        message = re.sub(r"^(max_tokens|overlap)=", lambda key: f"--{key[1].replace('_', '-')} ", message)
-        raise InputError(message + ending) from error
 
 
 @click.command("truncate")
@@ -39,8 +25,7 @@ def worded_as_flags(ending: str = "") -> Iterator[None]:
 @click.option(
     "--keep", type=click.Choice(KEEPS), default="start", show_default=True, help="The part to keep."
 )
-@options.add_special
-@options.parse_special
+@options.special
 @options.as_json
 def command(
     out: Output,
@@ -48,9 +33,8 @@ def command(
     tokenizer: Tokenizer,
     max_tokens: int,
     keep: str,
-    add_special: bool,
-    parse_special: bool,
     as_json: bool,
+    **special: bool,
 ) -> None:
     """Shorten a text to fit a number of tokens.
 
@@ -69,10 +53,9 @@ def command(
             "name one file, with --raw if it holds records, or join several with cat"
         )
     ((name, text),) = documents
-    with worded_as_flags():
-        head, tail = kept_ends(tokenizer, text, max_tokens, keep, add_special, parse_special)
+    head, tail = kept_ends(tokenizer, text, max_tokens, keep, **special)
     kept = text[:head] + text[tail:]
-    tokens = tokenizer.count(kept, add_special=add_special, parse_special=parse_special)
+    tokens = tokenizer.count(kept, **special)
     if as_json:
         cut = {"start": head, "end": tail} if head < tail else None
         out.json({"tokenizer": tokenizer.name, "name": name, "tokens": tokens, "text": kept, "cut": cut})

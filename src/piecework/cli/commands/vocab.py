@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from piecework.analysis.vocabulary import search_vocabulary, text_of
@@ -30,17 +32,7 @@ from piecework.tokenizer import Tokenizer
     help="List at most N tokens; 0 lists all.",
 )
 @options.as_json
-def command(
-    out: Output,
-    tokenizer: Tokenizer,
-    query: str,
-    is_regex: bool,
-    ignore_case: bool,
-    kind: str | None,
-    ids: tuple[int, ...],
-    limit: int,
-    as_json: bool,
-) -> None:
+def command(out: Output, tokenizer: Tokenizer, query: str, limit: int, as_json: bool, **filters: Any) -> None:
     """List a tokenizer's tokens, or find those that contain QUERY.
 
     \b
@@ -48,9 +40,7 @@ def command(
       piecework vocab -t gpt2 " token"
       piecework vocab -t gpt2 --regex '^[0-9]{4}$' --limit 0
     """
-    found = search_vocabulary(
-        tokenizer, argument_text(query), is_regex=is_regex, ignore_case=ignore_case, kind=kind, ids=ids
-    )
+    found = search_vocabulary(tokenizer, argument_text(query), **filters)
     listed = found[: limit or None]
     if as_json:
         entries = [{"id": e.id, "token": e.token, "hex": e.data.hex(), "kind": e.kind} for e in listed]
