@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from fastapi.testclient import TestClient
 
-from piecework.analysis.lengths import measure_sizes
+from piecework.analysis.sizing import measure_sizes
 from piecework.catalog.builtins import file_of
 from piecework.errors import LimitError, NotFoundError
 from piecework.lab import limits, registry, store

@@ -10,8 +10,7 @@ from pydantic import BaseModel, Field
 
 from piecework import catalog
 from piecework.analysis.budget.api import budget
-from piecework.analysis.budget.model_settings import Config
-from piecework.analysis.budget.models import resolve_models
+from piecework.analysis.budget.models import Config, resolve_models
 from piecework.analysis.budget.prices import parse_price
 from piecework.analysis.budget.results import Budget
 from piecework.catalog import openai

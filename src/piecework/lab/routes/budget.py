@@ -14,8 +14,7 @@ from piecework.lab.fields import Text
 from piecework.lab.outline import Outline, outline
 from piecework.lab.pricing import Choice, priced
 from piecework.lab.workspace import WorkspaceDep
-from piecework.report.budget import budget_report
-from piecework.report.budget_details import dollars
+from piecework.report.budget import budget_report, dollars
 
 router = APIRouter(tags=["budget"])
 

@@ -9,8 +9,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, TypeAdapter
 
-from piecework.analysis.lengths import Length, Lengths, measure_sizes
-from piecework.analysis.sizing import ModelShape, size_costs
+from piecework.analysis.sizing import Length, Lengths, ModelShape, measure_sizes, size_costs
 from piecework.engine import require_kernels
 from piecework.errors import InputError, LimitError
 from piecework.lab import limits
