@@ -14,7 +14,7 @@ from piecework.version import __version__
 if TYPE_CHECKING:
     from piecework.analysis.budget.api import budget
     from piecework.analysis.budget.results import Budget, Calibration, ModelBudget, Overflow, RewriteSaving
-    from piecework.analysis.comparing import Comparison, Measures, compare
+    from piecework.analysis.comparing import Comparison, Measures, WordGap, compare
     from piecework.analysis.embeddings import (
         EmbeddedText,
         EmbeddingRow,
@@ -25,10 +25,8 @@ if TYPE_CHECKING:
         embed,
         load_embeddings,
     )
-    from piecework.analysis.lengths import Lengths, measure_sizes
     from piecework.analysis.premiums import Languages, Premium, Premiums, languages
-    from piecework.analysis.sizing import ModelShape, Sizing, size_costs
-    from piecework.analysis.words import WordGap
+    from piecework.analysis.sizing import Lengths, ModelShape, Sizing, measure_sizes, size_costs
     from piecework.batch import Batch, Padded
     from piecework.catalog import Source
     from piecework.explaining import Trace
@@ -106,66 +104,37 @@ __all__ = [
     "train",
 ]
 
-_LAZY = {
-    "Batch": "batch",
-    "Budget": "analysis.budget.results",
-    "Calibration": "analysis.budget.results",
-    "Chunk": "text.chunk",
-    "Comparison": "analysis.comparing",
-    "ConversionError": "saving",
-    "Difference": "saving",
-    "EmbeddedText": "analysis.embeddings",
-    "EmbeddingRow": "analysis.embeddings",
-    "EmbeddingTable": "analysis.embeddings",
-    "Embeddings": "analysis.embeddings",
-    "Entry": "results",
-    "Extension": "training.extending",
-    "Info": "results",
-    "Languages": "analysis.premiums",
-    "Lengths": "analysis.lengths",
-    "Measures": "analysis.comparing",
-    "Merge": "results",
-    "ModelBudget": "analysis.budget.results",
-    "ModelShape": "analysis.sizing",
-    "Neighbour": "analysis.embeddings",
-    "Neighbourhood": "analysis.embeddings",
-    "Overflow": "analysis.budget.results",
-    "Padded": "batch",
-    "Pair": "results",
-    "Piece": "results",
-    "Premium": "analysis.premiums",
-    "Premiums": "analysis.premiums",
-    "Pruning": "training.pruning",
-    "RewriteSaving": "analysis.budget.results",
-    "Saved": "saving",
-    "Shard": "shards",
-    "Shards": "shards",
-    "Sizing": "analysis.sizing",
-    "Source": "catalog",
-    "Split": "shards",
-    "Stage": "results",
-    "Stream": "text.stream",
-    "Tokenizer": "tokenizer",
-    "Trace": "explaining",
-    "Training": "results",
-    "TrainingWarning": "training",
-    "WordGap": "analysis.words",
-    "budget": "analysis.budget.api",
-    "compare": "analysis.comparing",
-    "embed": "analysis.embeddings",
-    "extend": "training.extending",
-    "fetch": "loading",
-    "from_pieces": "loading",
-    "languages": "analysis.premiums",
-    "load": "loading",
-    "load_embeddings": "analysis.embeddings",
-    "measure_sizes": "analysis.lengths",
-    "open_shards": "shards",
-    "prune": "training.pruning",
-    "size_costs": "analysis.sizing",
-    "tokenize": "shards",
-    "train": "training",
+_NAMES = {
+    "analysis.budget.api": ["budget"],
+    "analysis.budget.results": ["Budget", "Calibration", "ModelBudget", "Overflow", "RewriteSaving"],
+    "analysis.comparing": ["Comparison", "Measures", "WordGap", "compare"],
+    "analysis.embeddings": [
+        "EmbeddedText",
+        "EmbeddingRow",
+        "Embeddings",
+        "EmbeddingTable",
+        "Neighbour",
+        "Neighbourhood",
+        "embed",
+        "load_embeddings",
+    ],
+    "analysis.sizing": ["Lengths", "measure_sizes", "ModelShape", "Sizing", "size_costs"],
+    "analysis.premiums": ["Languages", "Premium", "Premiums", "languages"],
+    "batch": ["Batch", "Padded"],
+    "catalog": ["Source"],
+    "explaining": ["Trace"],
+    "loading": ["fetch", "from_pieces", "load"],
+    "results": ["Entry", "Info", "Merge", "Pair", "Piece", "Stage", "Training"],
+    "saving": ["ConversionError", "Difference", "Saved"],
+    "shards": ["Shard", "Shards", "Split", "open_shards", "tokenize"],
+    "text.chunk": ["Chunk"],
+    "text.stream": ["Stream"],
+    "tokenizer": ["Tokenizer"],
+    "training": ["TrainingWarning", "train"],
+    "training.extending": ["Extension", "extend"],
+    "training.pruning": ["Pruning", "prune"],
 }
+_LAZY = {name: module for module, names in _NAMES.items() for name in names}
 """Each name's module. Most take longer to import than a tokenizer takes to load, and the command can catch
 Ctrl-C only once this file has run."""
 

@@ -121,5 +121,5 @@ class FileAccessError(PieceworkError):
 
 
 def bad_value(option: str, value: object, rest: str) -> InputError:
-    """`rest` has the rule and the remedy. A command's user sees the flag where a Python caller sees `option=`."""
+    """`rest` has the rule and the remedy. For `option=`, a command's user sees the flag."""
     return InputError(BadValue(option, value, rest))

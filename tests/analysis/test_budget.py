@@ -10,7 +10,7 @@ from support.data import vocab_file
 
 import piecework
 from piecework import budget
-from piecework.analysis.budget import api, running
+from piecework.analysis.budget import api
 from piecework.chat.hosted import count_openai
 from piecework.errors import DownloadError, InputError
 
@@ -100,7 +100,7 @@ def test_a_template_equals_each_request_counted_alone(monkeypatch):
     model = one(log, smol())
     assert (model.input_tokens, model.accuracy) == (total, "exact")
     assert adds_up(model)
-    monkeypatch.setattr(running, "RENDERING", 0)
+    monkeypatch.setattr(api, "RENDERING", 0)
     reused = one(log, smol())
     assert reused.input_tokens == pytest.approx(total, rel=0.01)
     assert (reused.accuracy, "reused" in reused.reason, adds_up(reused)) == ("estimate", True, True)
@@ -246,7 +246,7 @@ def test_waste_is_billed_each_time_that_it_is_sent():
 
 
 def test_workers_do_not_change_the_result(tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "PART_BYTES", 8000)
+    monkeypatch.setattr(api, "PART_BYTES", 8000)
     log, path = list(transcripts(80, tools=True)), tmp_path / "log.jsonl"
     path.write_text("".join(json.dumps(record) + "\n" for record in log))
     alone, shared = (budget(path, "bytes", context=400, workers=workers) for workers in (1, 2))

@@ -8,9 +8,9 @@ import tokenization_scorer
 from support.data import vocab_file
 
 import piecework
-from piecework.analysis import words
+from piecework.analysis import comparing
+from piecework.analysis.comparing import Words
 from piecework.analysis.language_names import sample_texts
-from piecework.analysis.words import Words
 from piecework.training import sources
 
 TEXTS = [line for lines in sample_texts().values() for line in lines] + ["", "  two\u00a0spaces\n"]
@@ -66,7 +66,7 @@ def test_a_document_in_blocks_measures_as_it_does_whole(real, monkeypatch):
 
 
 def test_words_are_those_of_str_split_wherever_the_text_is_cut(monkeypatch):
-    monkeypatch.setattr(words, "_PASSAGE", 16)
+    monkeypatch.setattr(comparing, "_PASSAGE", 16)
     spaces = [chr(code) for code in range(0x3100) if chr(code).isspace()]
     rng = random.Random(1)
     for _ in range(60):
@@ -80,7 +80,7 @@ def test_words_are_those_of_str_split_wherever_the_text_is_cut(monkeypatch):
 
 
 def test_the_sample_of_words_is_bounded_and_spans_the_corpus(real, monkeypatch):
-    monkeypatch.setattr(words, "SAMPLE_CHARACTERS", 40_000)
+    monkeypatch.setattr(comparing, "SAMPLE_CHARACTERS", 40_000)
     result = piecework.compare(["bytes", real["gpt2"]], texts=["first " * 20_000, "later " * 20_000])
     assert result.differences_sampled
     counts = {each.word: each.occurrences for each in result.differences}

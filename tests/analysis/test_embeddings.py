@@ -97,7 +97,7 @@ def test_each_type_is_read_renumbered_and_saved_exactly(write, tmp_path, dtype):
 
 
 def test_blocks_agree_with_a_plain_search(write, monkeypatch):
-    monkeypatch.setattr("piecework.analysis.embeddings.table._BLOCK_NUMBERS", 56)
+    monkeypatch.setattr("piecework.analysis.embeddings._BLOCK_NUMBERS", 56)
     table = random_table(256)
     found = load_embeddings("bytes", write(weights_bytes(table)))
     unit = table / np.linalg.norm(table.astype(float), axis=1, keepdims=True)

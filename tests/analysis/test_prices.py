@@ -8,8 +8,7 @@ import genai_prices
 import pytest
 from genai_prices.data import providers
 
-from piecework.analysis.budget.price_list import find_listing
-from piecework.analysis.budget.prices import Cost, Prices, Rates, Tier, parse_price
+from piecework.analysis.budget.prices import Cost, Prices, Rates, Tier, find_listing, parse_price
 from piecework.errors import InputError
 
 DAY = date(2026, 12, 1)

@@ -3,7 +3,7 @@ import random
 import pytest
 
 import piecework
-from piecework.analysis.lengths import Length, Lengths
+from piecework.analysis.sizing import Length, Lengths
 
 
 @pytest.fixture(scope="module")

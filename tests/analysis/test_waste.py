@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import piecework
-from piecework.analysis.budget.rewrites import (
+from piecework.analysis.budget.waste import (
     REWRITES,
+    WasteCollector,
     collapse_whitespace,
     minify_json,
     records_as_csv,
     unescape_unicode,
 )
-from piecework.analysis.budget.waste import WasteCollector
 from piecework.errors import InputError
 
 VALUES = st.recursive(

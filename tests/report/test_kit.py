@@ -8,10 +8,9 @@ import pytest
 from piecework.analysis.excerpts import Caveat, Excerpt, joined
 from piecework.errors import Advice, Remedy
 from piecework.report import document as doc
+from piecework.report.exports import table_csv, to_json
 from piecework.report.page import report_html
-from piecework.report.plain import to_json
 from piecework.report.screen import Screen
-from piecework.report.spreadsheet import table_csv
 from piecework.report.terminal import report_lines
 
 ODD = '"><script>$\\x$ 語\x1b'

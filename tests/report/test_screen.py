@@ -5,9 +5,8 @@ import sys
 import pytest
 import regex
 
-from piecework.report.screen import Screen
+from piecework.report.screen import Screen, short_names, token_label
 from piecework.report.table import table
-from piecework.report.tokens import short_names, token_label
 
 
 def test_no_control_or_ignorable_character_survives():

@@ -35,12 +35,12 @@ class Reporter(NamedTuple):
         self._write_page(report)
 
     def _print(self, result: object, report: Report) -> None:
-        from piecework.report import plain, spreadsheet, terminal
+        from piecework.report import exports, terminal
 
         if self.as_json:
-            self.out.json(plain.to_json(result, as_flag))
+            self.out.json(exports.to_json(result, as_flag))
         elif self.as_csv:
-            self.out.data(spreadsheet.report_csv(report).encode())
+            self.out.data(exports.report_csv(report).encode())
             for note in report.notes:
                 self.out.note(note)
         else:

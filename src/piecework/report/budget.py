@@ -7,22 +7,41 @@ from decimal import Decimal
 
 from piecework.analysis.budget.models import OWN_PRICES
 from piecework.analysis.budget.results import Budget, ModelBudget
-from piecework.analysis.excerpts import Caveat
-from piecework.errors import Advice, Remedy
-from piecework.report.budget_details import (
-    COUNT,
-    Named,
-    accuracy_section,
-    context_section,
-    dollars,
-    prices_section,
-    tokens_section,
-    waste_section,
+from piecework.analysis.excerpts import Caveat, Excerpt, joined
+from piecework.errors import Advice, Remedy, about
+from piecework.report.document import (
+    Axis,
+    BarChart,
+    Block,
+    Cell,
+    Column,
+    Definitions,
+    KeyFigure,
+    Report,
+    Section,
+    Series,
+    Table,
 )
-from piecework.report.document import Axis, BarChart, Block, Column, KeyFigure, Report, Section, Series, Table
 from piecework.report.table import plural
 
 _NOUNS = {"images": "image", "audio": "audio clip", "files": "attached file"}
+
+Named = Sequence[tuple[str, ModelBudget]]
+_COUNT = "{:,}"
+
+_LISTED = 5
+_EXAMPLE = 64
+_VISIBLE = str.maketrans({"\n": "↵", "\r": "␍", "\t": "→"})
+_PARTS = {
+    "framing": "framing",
+    "system": "system prompt",
+    "tools": "tool definitions",
+    "history": "earlier turns, examples",
+    "retrieved": "documents, tool results",
+    "last_user": "last user turn",
+    "unseen": "billed but not in the log",
+    "output": "output",
+}
 
 
 def budget_report(budget: Budget) -> Report:
@@ -30,12 +49,12 @@ def budget_report(budget: Budget) -> Report:
     counted = [(name, each) for name, each in models if each.requests]
     sections = [
         Section("Cost", list(_cost(budget, models))),
-        accuracy_section(models),
-        context_section(budget, counted),
-        tokens_section(budget, counted),
+        _accuracy(models),
+        _context(budget, counted),
+        _tokens(budget, counted),
         _time(budget, counted),
-        waste_section(budget, counted),
-        prices_section(models),
+        _waste(budget, counted),
+        _prices(models),
     ]
     return Report(
         "What does this traffic cost?",
@@ -94,12 +113,12 @@ def _cost(budget: Budget, models: Named) -> Iterator[Block]:
     is_partial = any(0 < each.requests < budget.requests for _, each in models)
     shown = {
         "accuracy": Column("accuracy"),
-        **({"requests": Column("requests priced", COUNT)} if is_partial else {}),
-        "input_tokens": Column("input tokens", COUNT),
-        "output_tokens": Column("output tokens", COUNT),
+        **({"requests": Column("requests priced", _COUNT)} if is_partial else {}),
+        "input_tokens": Column("input tokens", _COUNT),
+        "output_tokens": Column("output tokens", _COUNT),
         "cost_usd": Column("cost", dollars),
         "cost_per_request_usd": Column("per request", dollars),
-        "overflowing": Column("overflowing", COUNT),
+        "overflowing": Column("overflowing", _COUNT),
     }
     yield _table(models, shown)
     priced = [(name, each) for name, each in models if each.cost_usd is not None]
@@ -127,10 +146,10 @@ def _cost(budget: Budget, models: Named) -> Iterator[Block]:
             in_terminal=False,
         )
     special = {
-        "cached_tokens": Column("cached tokens", COUNT),
-        "cache_write_tokens": Column("written to cache", COUNT),
-        "reasoning_tokens": Column("reasoning tokens", COUNT),
-        "batch_requests": Column("batch requests", COUNT),
+        "cached_tokens": Column("cached tokens", _COUNT),
+        "cache_write_tokens": Column("written to cache", _COUNT),
+        "reasoning_tokens": Column("reasoning tokens", _COUNT),
+        "batch_requests": Column("batch requests", _COUNT),
     }
     if used := {key: column for key, column in special.items() if any(getattr(m, key) for _, m in priced)}:
         yield _table(priced, used, "Included above, at their own rates where the model has them")
@@ -154,6 +173,165 @@ def _duration(seconds: float) -> str:
     return f"{seconds:.1f} s"
 
 
-def _table(models: Named, shown: dict[str, Column], title: str = "") -> Table:
+def _table(models: Sequence[tuple[str, object]], shown: dict[str, Column], title: str = "") -> Table:
     rows = [[name, *(getattr(each, key) for key in shown)] for name, each in models]
     return Table([Column("model"), *shown.values()], rows, title)
+
+
+def dollars(amount: Decimal | None) -> str:
+    """Cents, or three digits of an amount below a dollar."""
+    if amount is None:
+        return "unknown"
+    places = max(2, 2 - amount.adjusted()) if amount else 2
+    whole, _, fraction = f"{amount:,.{places}f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"
+
+
+def _accuracy(models: Named) -> Section:
+    blocks: list[Block] = [_reason(f"{name} ({each.accuracy})", each.reason) for name, each in models]
+    if remedies := [("for an estimate, use", each.remedy) for _, each in models if each.remedy]:
+        blocks.append(Definitions(remedies))
+    if fits := [(name, each.calibration) for name, each in models if each.calibration]:
+        shown = {
+            "requests": Column("requests", _COUNT),
+            "counted_input": Column("our input", _COUNT),
+            "logged_input": Column("logged", _COUNT),
+            "input_error": Column("error", "{:+.1%}"),
+            "absolute_error": Column("absolute", "{:.1%}"),
+            "output_error": Column("output error", "{:+.1%}"),
+        }
+        blocks += [
+            _table(fits, shown, "Our counts against the provider's usage, before calibration"),
+            "These requests are priced as logged. The model's other requests are corrected for the error.",
+        ]
+    return Section("How sure the counts are", blocks)
+
+
+def _reason(subject: str, reason: str) -> str:
+    if isinstance(reason, Advice) and reason.remedies:
+        return about(subject, reason)
+    return joined(f"{subject}: ", reason, "." * (not reason.endswith(".")))
+
+
+def _context(budget: Budget, models: Named) -> Section:
+    if not models:
+        return Section("", [])
+    reserved = f", with {budget.reserve_output:,} kept free for output" if budget.reserve_output else ""
+    columns = [Column("model"), *(Column(name, _COUNT) for name in ("p50", "p95", "max", "window"))]
+    columns += [Column("fullest", "{:.1%}"), Column("overflowing", _COUNT)]
+    rows = [
+        (name, m.p50_tokens, m.p95_tokens, m.max_tokens, m.context, _fullest(budget, m), m.overflowing)
+        for name, m in models
+    ]
+    marked = [row for row, (_, each) in enumerate(models) if each.overflowing]
+    blocks: list[Block] = [Table(columns, rows, f"Input tokens in a request{reserved}", marked)]
+    columns = [Column("record"), *(Column(name, _COUNT) for name in ("request", "input tokens", "over by"))]
+    for name, each in models:
+        if each.overflowing and each.context:
+            room = each.context - budget.reserve_output
+            largest = [
+                (
+                    Excerpt(f"{o.source}:{o.record}", str(o.record)),
+                    o.turn,
+                    o.input_tokens,
+                    o.input_tokens - room,
+                )
+                for o in each.overflows[:_LISTED]
+            ]
+            more = ", of which these are the largest" * (each.overflowing > _LISTED)
+            blocks.append(
+                Table(columns, largest, f"Too long for {name}: {plural(each.overflowing, 'request')}{more}")
+            )
+    if any(each.overflows[_LISTED:] for _, each in models):
+        blocks.append(Advice(f"Up to {_LISTED} requests are listed", Remedy("list more with", "json", True)))
+    if windowless := [name for name, each in models if each.context is None]:
+        problem = f"No window is known for {', '.join(windowless)}"
+        blocks.append(Advice(problem, Remedy("give", "context"), Remedy("use", "config")))
+    return Section("Context window", blocks)
+
+
+def _fullest(budget: Budget, model: ModelBudget) -> float | None:
+    return ((model.max_tokens or 0) + budget.reserve_output) / model.context if model.context else None
+
+
+def _tokens(budget: Budget, models: Named) -> Section:
+    split = [(name, each, each.breakdown) for name, each in models if each.breakdown]
+    if not split:
+        return Section("", [])
+    used = [key for key in _PARTS if any(parts.get(key) for *_, parts in split)]
+    rows: list[list[Cell]] = [
+        [
+            _PARTS[key],
+            *(each.output_tokens if key == "output" else parts.get(key, 0) for _, each, parts in split),
+        ]
+        for key in used
+    ]
+    rows.append(["total", *(sum(parts.values()) for *_, parts in split)])
+    rows.append(["input that repeats a prefix", *(f"{each.repeated_share:.1%}" for _, each, _ in split)])
+    names = [name for name, *_ in split]
+    series = [Series(_PARTS[key], [parts.get(key, 0) for *_, parts in split]) for key in used]
+    return Section(
+        "Where the tokens go",
+        [
+            *([BarChart("Tokens by part", names, series, Axis("tokens"), in_terminal=False)] if used else []),
+            Table([Column("part"), *(Column(name, _COUNT) for name in names)], rows, marked=[len(used)]),
+            f"A prompt cache could serve the input that repeats. {budget.prefix_method}",
+        ],
+    )
+
+
+def _waste(budget: Budget, models: Named) -> Section:
+    if not budget.waste_method:
+        return Section("", [])
+    savings = [(name, each, saving) for name, each in models for saving in each.waste]
+    if not savings:
+        return Section("Waste", [f"No rewrite saves any tokens. {budget.waste_method.partition('. ')[0]}."])
+    examples = {saving.rewrite: saving for *_, saving in savings}
+    rows: list[list[Cell]] = [
+        [rewrite, name, saving.tokens, saving.tokens / sum((each.breakdown or {}).values()), saving.cost_usd]
+        for rewrite in examples
+        for name, each, saving in savings
+        if saving.rewrite == rewrite
+    ]
+    columns = [
+        Column("rewrite"),
+        Column("model"),
+        Column("tokens saved", _COUNT),
+        Column("share", "{:.1%}"),
+        Column("saving", dollars),
+    ]
+    pairs = [
+        pair
+        for each in examples.values()
+        for pair in ((each.rewrite, _excerpt(each.before)), ("  becomes", _excerpt(each.after)))
+    ]
+    return Section(
+        "Waste",
+        [
+            Table(columns, rows),
+            Definitions(pairs, quotes=True),
+            f"{budget.waste_method} The input is not changed.",
+        ],
+    )
+
+
+def _excerpt(text: str) -> str:
+    text = text.translate(_VISIBLE)
+    return text if len(text) <= _EXAMPLE else f"{text[: _EXAMPLE - 1]}…"
+
+
+def _prices(models: Named) -> Section:
+    listed = [
+        (name, each) for name, each in models if each.rates.input is not None or each.rates.output is not None
+    ]
+    if not listed:
+        return Section("", [])
+    columns = [Column("model"), Column("input", dollars), Column("output", dollars)]
+    columns += [Column("cached", dollars, missing="as input"), Column("source")]
+    rows = [(name, m.rates.input, m.rates.output, m.rates.cached, m.price_source) for name, m in listed]
+    notes: dict[str, list[str]] = {}
+    for name, each in listed:
+        for note in each.notes:
+            notes.setdefault(note, []).append(name)
+    said = [about(", ".join(names), note) for note, names in notes.items()]
+    return Section("Prices", [Table(columns, rows, "US dollars per million tokens"), *said])

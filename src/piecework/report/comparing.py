@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from piecework.analysis.comparing import Comparison
+from piecework.analysis.comparing import LONGEST_WORD, Comparison
 from piecework.analysis.splits import Group
 from piecework.analysis.usage import RENYI_ALPHA
-from piecework.analysis.words import LONGEST_WORD
 from piecework.report.document import (
     Axis,
     BarChart,
@@ -19,8 +18,8 @@ from piecework.report.document import (
     compact,
     percent,
 )
+from piecework.report.screen import short_names
 from piecework.report.table import plural
-from piecework.report.tokens import short_names
 
 _COLUMNS = {
     "tokens": Column("tokens", "{:,}"),

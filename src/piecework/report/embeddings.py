@@ -6,8 +6,7 @@ from itertools import zip_longest
 
 from piecework.analysis.embeddings import EmbeddedText, Neighbour, Neighbourhood
 from piecework.report.document import Cell, Column, KeyFigure, Report, Section, Table
-from piecework.report.screen import Screen
-from piecework.report.tokens import token_label
+from piecework.report.screen import Screen, token_label
 
 
 def embeddings_report(result: EmbeddedText, screen: Screen, dimensions: int) -> Report:

@@ -21,8 +21,8 @@ from piecework.report.document import (
     Table,
     percent,
 )
+from piecework.report.screen import short_names
 from piecework.report.table import plural
-from piecework.report.tokens import short_names
 
 _MOST_BARS = 64
 _TIMES = "{:.2f}x"

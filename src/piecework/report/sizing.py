@@ -48,7 +48,7 @@ def sizing_report(sizing: Sizing) -> Report:
             Section(
                 "Cost by size",
                 [
-                    cost_chart(sizing),
+                    _cost_chart(sizing),
                     _table(sizing),
                     "The rows for characters and words are reference points. An unknown token is cheap only "
                     "because its text is lost. Attention and vocabulary alone, without the dense layers, are "
@@ -70,7 +70,7 @@ def sizing_report(sizing: Sizing) -> Report:
     )
 
 
-def cost_chart(sizing: Sizing) -> LineChart:
+def _cost_chart(sizing: Sizing) -> LineChart:
     best = sizing.best
     return LineChart(
         "FLOPs for one context of text",

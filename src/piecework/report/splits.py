@@ -17,9 +17,8 @@ from rich.cells import chop_cells
 
 from piecework.analysis.splits import Group, Segmentation, align
 from piecework.engine.packed import utf8_length
-from piecework.report.screen import Screen, width_of
+from piecework.report.screen import Screen, marks_for, short_names, token_label, width_of
 from piecework.report.table import plural, table
-from piecework.report.tokens import marks_for, short_names, token_label
 
 _BACKGROUNDS = (153, 223, 151, 218, 183, 229)
 _MIN_ROOM = 12

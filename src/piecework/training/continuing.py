@@ -21,7 +21,7 @@ from piecework.stages.pipeline import Pipeline
 from piecework.stages.vocabulary import SPACE_MARKER, byte_of
 from piecework.training import memory
 from piecework.training.counting import Words, count_words
-from piecework.training.merging import learn_merges
+from piecework.training.models import learn_merges
 from piecework.training.sources import Progress, Stretch, Text
 
 Bpe = MergeBpe | RankBpe | ScoreBpe

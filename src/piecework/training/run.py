@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Unpack
 
 from piecework import engine
+from piecework.corpus import Corpus
 from piecework.corpus.account import tell
 from piecework.engine.packed import bytes_in
 from piecework.errors import Advice, Remedy
@@ -14,7 +15,7 @@ from piecework.files import StrPath
 from piecework.results import Merge, Training
 from piecework.spec.models import Model
 from piecework.tokenizer import Tokenizer
-from piecework.training import alphabet, memory, models, steps
+from piecework.training import memory, models, steps
 from piecework.training.counting import Words, count_words
 from piecework.training.options import MAX_MEMORY, Options, checked
 from piecework.training.sources import Progress, Reading, Text
@@ -26,7 +27,7 @@ class TrainingWarning(UserWarning):
 
 def train(
     *,
-    files: StrPath | Iterable[StrPath] | None = None,
+    files: StrPath | Iterable[StrPath] | Corpus | None = None,
     texts: Iterable[str] | None = None,
     algorithm: str = "bpe",
     vocab_size: int = 32_000,
@@ -73,7 +74,7 @@ def train(
         threads=threads,
     )
     if algorithm == "bpe":
-        alphabet.numbered(models.BYTES, options)  # refuses before the corpus is read
+        models.numbered(models.BYTES, options)  # refuses before the corpus is read
     room = memory.room_for_words(max_memory, 0 if algorithm == "char" else options.vocab_size)
     text = Text(files, texts, held_out=held_out, progress=progress, **reading)
     words = _count(text, options, room)

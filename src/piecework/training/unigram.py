@@ -16,7 +16,7 @@ from piecework.engine import _native
 from piecework.engine.compile.tables import class_table, strings, trie
 from piecework.formats.tokenizer_json.models import UNKNOWN_PENALTY
 from piecework.spec.models import Unigram
-from piecework.training import alphabet
+from piecework.training import models
 from piecework.training.counter import assembler
 from piecework.training.counting import Words
 from piecework.training.options import Options
@@ -42,8 +42,8 @@ Floats = NDArray[np.float64]
 def train_unigram(words: Words, options: Options, room: int, progress: Progress) -> Unigram:
     totals = words.list.char_counts()
     # With these, the text "<0x41>" always has a better split than the token of that name, which means "A".
-    chars = sorted({*alphabet.covering(totals, options.coverage), *_BYTE_NAMES * options.byte_fallback})
-    size = len(chars) + options.vocab_size - len(alphabet.numbered(chars, options))
+    chars = sorted({*models.covering(totals, options.coverage), *_BYTE_NAMES * options.byte_fallback})
+    size = len(chars) + options.vocab_size - len(models.numbered(chars, options))
     progress("finding candidates", None)
     longer, counts = _candidates(words, chars, options, room)
     pieces = [char.encode() for char in chars] + longer
@@ -79,7 +79,7 @@ def _candidates(words: Words, chars: list[str], options: Options, room: int) -> 
     )
     allowed = assembler().build(class_table([(ranges_of("".join(chars)), 1)]))
     found = _native.training.frequent_substrings(words.list, allowed, rules)
-    taken = set(alphabet.reserved(options))
+    taken = set(models.reserved(options))
     texts = [found.texts[at] for at in range(len(found.texts))]
     free = np.array([text not in taken for text in texts], np.bool_)
     return [text.encode() for text in compress(texts, free)], np.frombuffer(found.counts, np.uint64)[
@@ -108,7 +108,7 @@ def _worth(pieces: list[bytes], table: bytes, uses: Floats) -> Floats:
 
 def _model(pieces: list[bytes], uses: Floats, options: Options) -> Unigram:
     learned = sorted(zip((-_scores(uses)).tolist(), map(bytes.decode, pieces), strict=True))
-    vocab = alphabet.numbered((piece for _, piece in learned), options)
+    vocab = models.numbered((piece for _, piece in learned), options)
     # Below any split of a byte's name into its six characters.
     reserved = math.floor(-7 * learned[-1][0]) - 1.0
     scores = (reserved,) * (len(vocab) - len(learned)) + tuple(-cost + 0.0 for cost, _ in learned)

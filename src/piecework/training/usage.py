@@ -31,7 +31,7 @@ def id_counts(
     stretches = iter(text)
     for stretch in stretches:
         if stretch.continues:
-            blocks = _blocks(stretch, stretches)
+            blocks = blocks_of(stretch, stretches)
             parts = tokenizer.encode_blocks(blocks, parse_special=parse_special, threads=threads)
         else:
             batch = tokenizer.encode_batch(stretch.documents, parse_special=parse_special, threads=threads)
@@ -41,7 +41,7 @@ def id_counts(
     return counts / text.scale
 
 
-def _blocks(stretch: Stretch, later: Iterator[Stretch]) -> Iterator[str]:
+def blocks_of(stretch: Stretch, later: Iterator[Stretch]) -> Iterator[str]:
     """Of the one document that `stretch` begins."""
     yield from stretch.documents
     for each in later:

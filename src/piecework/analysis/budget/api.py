@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 from piecework import catalog
-from piecework.analysis.budget import prefixes, running
-from piecework.analysis.budget.model_settings import Config
-from piecework.analysis.budget.models import resolve_models
+from piecework.analysis.budget.framing import RENDERING
+from piecework.analysis.budget.models import Config, resolve_models
 from piecework.analysis.budget.prices import Amount
 from piecework.analysis.budget.results import Budget
 from piecework.analysis.budget.summary import Plan, summarize
-from piecework.analysis.budget.tally import Replay, Tally
+from piecework.analysis.budget.tally import PREFIX_METHOD, Blocks, PrefixTable, Replay, Tally
 from piecework.analysis.excerpts import Caveat
-from piecework.corpus import Corpus, Progress, ReadOptions, Texts, logs
+from piecework.corpus import Corpus, Progress, ReadOptions, Share, Texts, logs
 from piecework.corpus.account import tell
+from piecework.corpus.logs import LogBatch, plan_log, read_log
+from piecework.engine.word_caches import word_caches_within
 from piecework.errors import InputError, bad_value
 from piecework.files import StrPath
 from piecework.loading import load
@@ -26,6 +29,10 @@ from piecework.tokenizer import Tokenizer
 
 _NAMED = 3
 _MOST = 10**15 - 1
+
+PART_BYTES = 8 << 20
+_CACHE_BYTES = 40 << 20
+"""For each process that shares a log."""
 
 
 def budget(
@@ -95,8 +102,8 @@ def budget(
         loader=loader,
     )
 
-    replay, table = Replay(chosen, assume_output, seed), prefixes.PrefixTable(len(chosen))
-    tally = running.replayed(replay, corpus, table, workers, progress)
+    replay, table = Replay(chosen, assume_output, seed), PrefixTable(len(chosen))
+    tally = _replayed(replay, corpus, table, workers, progress)
     notes: list[str] = []
     tell(corpus.notes(), note or notes.append)
     if not tally.requests:
@@ -124,7 +131,7 @@ def budget(
         reserve_output=reserve_output,
         assume_output=assume_output,
         tokens_per_second=tokens_per_second,
-        prefix_method=prefixes.METHOD,
+        prefix_method=PREFIX_METHOD,
         waste_method=next((waste.note for waste in wastes.values()), ""),
         bad_records=corpus.account.bad_records,
         notes=(*notes, *_cautions(tally)),
@@ -155,3 +162,47 @@ def _cautions(tally: Tally) -> Iterator[str]:
         yield f"The log also holds usage for {listed}. Add such a model to see our error against it."
     if tally.unclaimed[""]:
         yield Caveat("Some usage names no model, so it calibrates none. Run that model alone to use it.")
+
+
+def _replayed(
+    replay: Replay, corpus: Corpus, table: PrefixTable, workers: int, progress: Progress | None
+) -> Tally:
+    """The parts are merged in order, so the result does not depend on the workers.
+
+    `Texts` in the corpus hold the batches of a log that is in memory.
+    """
+    shares = corpus.divide(PART_BYTES, plan=plan_log)
+    shared = workers > 1 and any(share.is_divided for share in shares)
+    size = sum(share.size for share in shares)
+    task = _Task(replace(replay, threads=1) if shared else replay, size, shared, table)
+    tally = replay.empty()
+    with closing(corpus.map(task, shares, read=_read, workers=workers, progress=progress)) as results:
+        for result, blocks in results:
+            for each in blocks:
+                table.add(each)
+            tally.merge(result)
+    return tally
+
+
+def _read(share: Share) -> Generator[LogBatch, None, None]:
+    for part in share.parts:
+        yield from part.texts if isinstance(part, Texts) else read_log(part)
+
+
+@dataclass(frozen=True, slots=True)
+class _Task:
+    replay: Replay
+    log_bytes: int
+    shared: bool
+    table: PrefixTable | None = None
+    """It stays in this process. A worker holds its part's blocks, and returns them."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Task, (self.replay, self.log_bytes, self.shared)
+
+    def __call__(self, share: Share, batches: Iterator[LogBatch]) -> tuple[Tally, list[Blocks]]:
+        blocks: list[Blocks] = []
+        rendering = RENDERING * share.size // self.log_bytes if share.size else RENDERING
+        add = blocks.append if self.table is None else self.table.add
+        with word_caches_within(_CACHE_BYTES) if self.shared else nullcontext():
+            return self.replay.run(batches, share.number, rendering, add), blocks

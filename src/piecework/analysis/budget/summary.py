@@ -11,10 +11,10 @@ from functools import reduce
 from itertools import accumulate
 
 from piecework.analysis.budget.framing import apportion
-from piecework.analysis.budget.ledger import LISTED, NO_INPUT, Group, Ledger, Sums
 from piecework.analysis.budget.models import Model
 from piecework.analysis.budget.prices import EXACT, Cost
 from piecework.analysis.budget.results import INPUT_PARTS, Calibration, ModelBudget, Overflow, RewriteSaving
+from piecework.analysis.budget.tally import LISTED, NO_INPUT, Group, Ledger, Sums
 from piecework.analysis.budget.waste import Waste
 from piecework.analysis.excerpts import joined
 from piecework.errors import Advice

@@ -12,8 +12,8 @@ from piecework.cli import options
 from piecework.cli.inputs import Inputs
 from piecework.cli.output import Output
 from piecework.errors import LimitError
+from piecework.report.screen import short_names
 from piecework.report.table import plural, table
-from piecework.report.tokens import short_names
 from piecework.tokenizer import Tokenizer
 
 

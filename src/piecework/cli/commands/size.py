@@ -51,8 +51,7 @@ def command(
       piecework size corpus/
       piecework size corpus/ --width 2048 --layers 24 --context 32768 --html size.html
     """
-    from piecework.analysis.lengths import measure_sizes
-    from piecework.analysis.sizing import ModelShape, size_costs
+    from piecework.analysis.sizing import ModelShape, measure_sizes, size_costs
     from piecework.report.sizing import sizing_report
 
     with training_options.running(out) as progress:

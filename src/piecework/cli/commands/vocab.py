@@ -10,8 +10,8 @@ from piecework.analysis.vocabulary import search_vocabulary, text_of
 from piecework.cli import options
 from piecework.cli.output import Output
 from piecework.corpus.reader import argument_text
+from piecework.report.screen import token_label
 from piecework.report.table import table
-from piecework.report.tokens import token_label
 from piecework.tokenizer import Tokenizer
 
 
