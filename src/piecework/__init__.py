@@ -8,101 +8,68 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from piecework.errors import PieceworkError
-from piecework.version import __version__
+from piecework.errors import PieceworkError as PieceworkError
+from piecework.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from piecework.analysis.budget.api import budget
-    from piecework.analysis.budget.results import Budget, Calibration, ModelBudget, Overflow, RewriteSaving
-    from piecework.analysis.comparing import Comparison, Measures, WordGap, compare
-    from piecework.analysis.embeddings import (
-        EmbeddedText,
-        EmbeddingRow,
-        Embeddings,
-        EmbeddingTable,
-        Neighbour,
-        Neighbourhood,
-        embed,
-        load_embeddings,
-    )
-    from piecework.analysis.premiums import Languages, Premium, Premiums, languages
-    from piecework.analysis.sizing import Lengths, ModelShape, Sizing, measure_sizes, size_costs
-    from piecework.batch import Batch, Padded
-    from piecework.catalog import Source
-    from piecework.explaining import Trace
-    from piecework.loading import fetch, from_pieces, load
-    from piecework.results import Entry, Info, Merge, Pair, Piece, Stage, Training
-    from piecework.saving import ConversionError, Difference, Saved
-    from piecework.shards import Shard, Shards, Split, open_shards, tokenize
-    from piecework.text.chunk import Chunk
-    from piecework.text.stream import Stream
-    from piecework.tokenizer import Tokenizer
-    from piecework.training import TrainingWarning, train
-    from piecework.training.extending import Extension, extend
-    from piecework.training.pruning import Pruning, prune
-
-__all__ = [
-    "Batch",
-    "Budget",
-    "Calibration",
-    "Chunk",
-    "Comparison",
-    "ConversionError",
-    "Difference",
-    "EmbeddedText",
-    "EmbeddingRow",
-    "EmbeddingTable",
-    "Embeddings",
-    "Entry",
-    "Extension",
-    "Info",
-    "Languages",
-    "Lengths",
-    "Measures",
-    "Merge",
-    "ModelBudget",
-    "ModelShape",
-    "Neighbour",
-    "Neighbourhood",
-    "Overflow",
-    "Padded",
-    "Pair",
-    "Piece",
-    "PieceworkError",
-    "Premium",
-    "Premiums",
-    "Pruning",
-    "RewriteSaving",
-    "Saved",
-    "Shard",
-    "Shards",
-    "Sizing",
-    "Source",
-    "Split",
-    "Stage",
-    "Stream",
-    "Tokenizer",
-    "Trace",
-    "Training",
-    "TrainingWarning",
-    "WordGap",
-    "__version__",
-    "budget",
-    "compare",
-    "embed",
-    "extend",
-    "fetch",
-    "from_pieces",
-    "languages",
-    "load",
-    "load_embeddings",
-    "measure_sizes",
-    "open_shards",
-    "prune",
-    "size_costs",
-    "tokenize",
-    "train",
-]
+    from piecework.analysis.budget.api import budget as budget
+    from piecework.analysis.budget.results import Budget as Budget
+    from piecework.analysis.budget.results import Calibration as Calibration
+    from piecework.analysis.budget.results import ModelBudget as ModelBudget
+    from piecework.analysis.budget.results import Overflow as Overflow
+    from piecework.analysis.budget.results import RewriteSaving as RewriteSaving
+    from piecework.analysis.comparing import Comparison as Comparison
+    from piecework.analysis.comparing import Measures as Measures
+    from piecework.analysis.comparing import WordGap as WordGap
+    from piecework.analysis.comparing import compare as compare
+    from piecework.analysis.embeddings import EmbeddedText as EmbeddedText
+    from piecework.analysis.embeddings import EmbeddingRow as EmbeddingRow
+    from piecework.analysis.embeddings import Embeddings as Embeddings
+    from piecework.analysis.embeddings import EmbeddingTable as EmbeddingTable
+    from piecework.analysis.embeddings import Neighbour as Neighbour
+    from piecework.analysis.embeddings import Neighbourhood as Neighbourhood
+    from piecework.analysis.embeddings import embed as embed
+    from piecework.analysis.embeddings import load_embeddings as load_embeddings
+    from piecework.analysis.premiums import Languages as Languages
+    from piecework.analysis.premiums import Premium as Premium
+    from piecework.analysis.premiums import Premiums as Premiums
+    from piecework.analysis.premiums import languages as languages
+    from piecework.analysis.sizing import Lengths as Lengths
+    from piecework.analysis.sizing import ModelShape as ModelShape
+    from piecework.analysis.sizing import Sizing as Sizing
+    from piecework.analysis.sizing import measure_sizes as measure_sizes
+    from piecework.analysis.sizing import size_costs as size_costs
+    from piecework.batch import Batch as Batch
+    from piecework.batch import Padded as Padded
+    from piecework.catalog import Source as Source
+    from piecework.explaining import Trace as Trace
+    from piecework.loading import fetch as fetch
+    from piecework.loading import from_pieces as from_pieces
+    from piecework.loading import load as load
+    from piecework.results import Entry as Entry
+    from piecework.results import Info as Info
+    from piecework.results import Merge as Merge
+    from piecework.results import Pair as Pair
+    from piecework.results import Piece as Piece
+    from piecework.results import Stage as Stage
+    from piecework.results import Training as Training
+    from piecework.saving import ConversionError as ConversionError
+    from piecework.saving import Difference as Difference
+    from piecework.saving import Saved as Saved
+    from piecework.shards import Shard as Shard
+    from piecework.shards import Shards as Shards
+    from piecework.shards import Split as Split
+    from piecework.shards import open_shards as open_shards
+    from piecework.shards import tokenize as tokenize
+    from piecework.text.chunk import Chunk as Chunk
+    from piecework.text.stream import Stream as Stream
+    from piecework.tokenizer import Tokenizer as Tokenizer
+    from piecework.training import TrainingWarning as TrainingWarning
+    from piecework.training import train as train
+    from piecework.training.extending import Extension as Extension
+    from piecework.training.extending import extend as extend
+    from piecework.training.pruning import Pruning as Pruning
+    from piecework.training.pruning import prune as prune
 
 _NAMES = {
     "analysis.budget.api": ["budget"],
@@ -139,6 +106,7 @@ _LAZY = {name: module for module, names in _NAMES.items() for name in names}
 Ctrl-C only once this file has run."""
 
 if not TYPE_CHECKING:
+    __all__ = sorted([*_LAZY, "PieceworkError", "__version__"])
 
     def __getattr__(name: str) -> object:
         if name not in _LAZY:

@@ -54,3 +54,10 @@ def test_a_language_name_stays_text(run):
     assert ODD not in shown.out
     assert "<b>" not in Path("a.html").read_text("utf-8")
     assert "\"'=<b>" in run("languages", "t.csv", "-t", "bytes", "--csv").out
+
+
+def test_a_remedy_is_offered_only_by_a_command_that_has_its_flag(run):
+    for name in ("en.jsonl", "de.jsonl"):
+        Path(name).write_text('{"a": 1, "b": 2}\n' * 2)
+    assert "--raw" in run("compare", "-t", "bytes", "en.jsonl").error()
+    assert run("languages", "-t", "bytes", "en.jsonl", "de.jsonl").error().endswith("with --field")

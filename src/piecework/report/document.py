@@ -1,4 +1,4 @@
-"""What a report says, apart from where it is shown. `terminal`, `spreadsheet` and `markup` each render it.
+"""What a report says, apart from where it is shown. `terminal`, `exports` and `markup` each render it.
 
 Every string here is plain, untrusted text: the renderers make it safe. What quotes the user's input is an
 `Excerpt`, or lies in a part that `quotes`. What names an option is `Advice`.

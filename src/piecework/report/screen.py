@@ -9,9 +9,9 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import click
 
@@ -21,6 +21,7 @@ _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc\ufffd"
     "\U000e0100-\U000e01ef]"
 )
+_Item = TypeVar("_Item")
 
 
 class Screen(NamedTuple):
@@ -115,3 +116,21 @@ def _replacements(marks: Marks) -> dict[int, str]:
     # The text's own copies of our marks must not pass for them.
     lookalikes = {mark: escape(mark) for mark in [*shown.values(), marks.bar] if not mark.isascii()}
     return str.maketrans(shown | lookalikes)
+
+
+def fill_lines(
+    items: Iterable[_Item | None], width: Callable[[_Item], int], room: int
+) -> Iterator[list[_Item]]:
+    """Put on each line as many items as fit in `room`. None ends a line early."""
+    line: list[_Item] = []
+    used = 0
+    for item in items:
+        needed = 0 if item is None else width(item)
+        if line and (item is None or used + needed > room):
+            yield line
+            line, used = [], 0
+        if item is not None:
+            line.append(item)
+            used += needed
+    if line:
+        yield line

@@ -8,23 +8,21 @@ Bars part the tokens, so colour is only a help. Rows wrap together at the screen
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, zip_longest
 from textwrap import wrap
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from rich.cells import chop_cells
 
 from piecework.analysis.splits import Group, Segmentation, align
 from piecework.engine.packed import utf8_length
-from piecework.report.screen import Screen, marks_for, short_names, token_label, width_of
+from piecework.report.screen import Screen, fill_lines, marks_for, short_names, token_label, width_of
 from piecework.report.table import plural, table
 
 _BACKGROUNDS = (153, 223, 151, 218, 183, 229)
 _MIN_ROOM = 12
 _GAP = "  "
-
-_Item = TypeVar("_Item")
 
 
 class _Cell(NamedTuple):
@@ -46,7 +44,7 @@ _Block = list[list[_Cell]]
 def draw_splits(screen: Screen, splits: Mapping[str, Segmentation], *, ids: bool = False) -> Iterator[str]:
     names = _margins(screen, splits)
     room = max(screen.width - width_of(names[0]) - 1, _MIN_ROOM)
-    for number, blocks in enumerate(_fill(_blocks(screen, splits, ids, room), _block_width, room)):
+    for number, blocks in enumerate(fill_lines(_blocks(screen, splits, ids, room), _block_width, room)):
         if number and (ids or len(splits) > 1):
             yield ""
         for row, name in enumerate(names):
@@ -90,7 +88,7 @@ def _blocks(
             for groups, number in zip(column, numbers, strict=True)
         ]
         # A column wider than the screen has no shared cut to wrap at, so each row wraps on its own.
-        parts = [list(_fill(row, lambda cell: cell.width, room)) for row in rows]
+        parts = [list(fill_lines(row, lambda cell: cell.width, room)) for row in rows]
         for part in range(max(map(len, parts))):
             if part:
                 yield None
@@ -112,22 +110,6 @@ def _cells(screen: Screen, group: Group, number: int, ids: bool, room: int) -> I
         closes = part == len(parts) - 1
         width = 1 + max(width_of(label), len(numbers)) if closes else room
         yield _Cell(label, numbers, background, width, opens=part == 0, closes=closes)
-
-
-def _fill(items: Iterable[_Item | None], width: Callable[[_Item], int], room: int) -> Iterator[list[_Item]]:
-    """Put on each line as many items as fit in `room`. None ends a line early."""
-    line: list[_Item] = []
-    used = 0
-    for item in items:
-        needed = 0 if item is None else width(item)
-        if line and (item is None or used + needed > room):
-            yield line
-            line, used = [], 0
-        if item is not None:
-            line.append(item)
-            used += needed
-    if line:
-        yield line
 
 
 def _block_width(block: _Block) -> int:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple, TypeVar
 
 from rich.cells import chop_cells
 
 from piecework.explaining.trace import Attempts, Change, Lattice, Merges, Route, Step, Symbol, Trace, Word
-from piecework.report.screen import Screen, marks_for, token_label, width_of
+from piecework.report.screen import Screen, fill_lines, marks_for, token_label, width_of
 from piecework.report.table import plural
 from piecework.results import Piece
 from piecework.spec.alphabet import unspell
@@ -81,7 +81,11 @@ class _Layout(NamedTuple):
     def flow(self, items: Iterable[str], depth: int, margin: str = "", gap: str = " ") -> Iterator[str]:
         """Items in lines, each broken only if it is wider than a line. `margin` heads the first."""
         lead = _INDENT * depth + (margin and margin + "  ")
-        for line in _filled(items, self._room(lead), gap):
+        room = self._room(lead)
+        parts = chain.from_iterable(
+            chop_cells(item, room) if width_of(item) > room else [item] for item in items
+        )
+        for line in fill_lines(parts, lambda part: width_of(part) + len(gap), room + len(gap)):
             yield lead + gap.join(line)
             lead = " " * len(lead)
 
@@ -122,20 +126,6 @@ class _Layout(NamedTuple):
 
     def _room(self, lead: str) -> int:
         return max(self.screen.width - len(lead), _MIN_ROOM)
-
-
-def _filled(items: Iterable[str], room: int, gap: str) -> Iterator[list[str]]:
-    line: list[str] = []
-    used = 0
-    for item in items:
-        for part in chop_cells(item, room) if width_of(item) > room else [item]:
-            if line and used + width_of(part) > room:
-                yield line
-                line, used = [], 0
-            line.append(part)
-            used += width_of(part) + len(gap)
-    if line:
-        yield line
 
 
 def draw_trace(screen: Screen, trace: Trace, *, full: bool = False) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import chain, islice
+from typing import Any
 
 import click
 
@@ -18,7 +19,7 @@ from piecework.tokenizer import Tokenizer
 @options.tokenizer
 @options.special
 @options.as_json
-def command(out: Output, inputs: Inputs, tokenizer: Tokenizer, as_json: bool, **special: bool) -> None:
+def command(out: Output, inputs: Inputs, tokenizer: Tokenizer, as_json: bool, **special: Any) -> None:
     """Turn text into token IDs, one line for each document.
 
     \b

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import islice
+from typing import Any
 
 import click
 
@@ -34,7 +35,7 @@ def command(
     max_tokens: int,
     keep: str,
     as_json: bool,
-    **special: bool,
+    **special: Any,
 ) -> None:
     """Shorten a text to fit a number of tokens.
 
