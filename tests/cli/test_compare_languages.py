@@ -60,4 +60,4 @@ def test_a_remedy_is_offered_only_by_a_command_that_has_its_flag(run):
     for name in ("en.jsonl", "de.jsonl"):
         Path(name).write_text('{"a": 1, "b": 2}\n' * 2)
     assert "--raw" in run("compare", "-t", "bytes", "en.jsonl").error()
-    assert run("languages", "-t", "bytes", "en.jsonl", "de.jsonl").error().endswith("with --field")
+    assert run("languages", "-t", "bytes", "en.jsonl", "de.jsonl").error().endswith("with --field\n")
