@@ -26,12 +26,12 @@ def test_a_price_in_a_budget(limit, past, message):
     assert edge(cost, limit, message, past=past) == Decimal(limit) / 10**6
 
 
-@pytest.mark.parametrize(("limit", "past"), [(10**9, 10**9 + 1), (0, -0.01)])
+@pytest.mark.parametrize(("limit", "past"), [(100_000, 100_001), (0, -0.01)])
 def test_a_price_in_languages(limit, past):
     def measure(price):
         return piecework.languages(piecework.load("bytes"), texts={"en": "a", "es": "b"}, price_in=price)
 
-    assert edge(measure, limit, "price_in", past=past).price_in == limit
+    assert edge(measure, limit, "0 to 100,000", past=past).price_in == limit
 
 
 def test_the_wait_for_a_download(monkeypatch):
