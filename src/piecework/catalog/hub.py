@@ -19,7 +19,7 @@ from huggingface_hub.utils import (  # type: ignore[attr-defined]
 )
 
 from piecework.catalog.hub_cache import MAIN
-from piecework.catalog.layouts import LAYOUTS, settings_for
+from piecework.catalog.local import LAYOUTS, settings_for
 from piecework.catalog.transfer import cause_of
 from piecework.errors import DownloadError, FileAccessError, LimitError, NotFoundError, PieceworkError
 from piecework.formats.kinds import MAX_FILE_BYTES, READABLE

@@ -1,15 +1,52 @@
 """From a path to the files of one tokenizer: a folder's best set, or a file with its companion.
 
-Reads only the first bytes of a file, so that model weights are refused without being loaded.
+Names only say where to look. What a file is, its first bytes decide, so that model weights are refused
+without being loaded.
 """
 
 import os
 import stat
 
-from piecework.catalog.layouts import KIND_SETS, LAYOUTS, settings_in
 from piecework.errors import FileAccessError, FormatError, InputError, LimitError, NotFoundError
 from piecework.files import require_local
-from piecework.formats.kinds import HEAD_BYTES, MAX_FILE_BYTES, READABLE, SETTINGS, Kind, kind_of, sniff
+from piecework.formats.kinds import (
+    HEAD_BYTES,
+    MAX_FILE_BYTES,
+    MODEL_CONFIG,
+    READABLE,
+    SETTINGS,
+    Kind,
+    kind_of,
+    sniff,
+)
+
+LAYOUTS: tuple[tuple[str, ...], ...] = (
+    ("tokenizer.json",),
+    ("vocab.json", "merges.txt"),
+    ("encoder.json", "vocab.bpe"),
+    ("tokenizer.model",),
+    ("spiece.model",),
+    ("tekken.json",),
+    ("vocab.txt",),
+    ("original/tokenizer.model",),
+    ("tiktoken.model",),
+    ("qwen.tiktoken",),
+)
+"""The sets of files that make a tokenizer, best first, and in each the main file first.
+
+sentencepiece.bpe.model is left out: the models that have one, such as XLM-R, renumber its pieces.
+"""
+
+KIND_SETS: tuple[tuple[Kind, ...], ...] = (
+    ("tokenizer.json",),
+    ("vocab.json", "merges.txt"),
+    ("SentencePiece",),
+    ("tekken.json",),
+    ("tiktoken ranks",),
+    ("GGUF",),
+    ("vocab.txt",),
+)
+"""The same choice by content, for files that have been renamed."""
 
 
 def find_files(given: str) -> tuple[str, ...]:
@@ -19,14 +56,14 @@ def find_files(given: str) -> tuple[str, ...]:
         files = _in_folder(path)
         for file in files:
             _checked_kind(file)
-        return files + settings_in(path, files[0])
+        return files + _settings_in(path, files[0])
     if not os.path.exists(path):
         raise _missing(given, path)
     kind = _checked_kind(path)
     kinds = next((kinds for kinds in KIND_SETS if kind in kinds), (kind,))
     files = tuple(path if wanted == kind else _companion(path, kind, wanted) for wanted in kinds)
     if kinds[0] in ("vocab.txt", "vocab.json"):  # they do not even say how text is cased, or split
-        return files + settings_in(os.path.dirname(path), files[0])
+        return files + _settings_in(os.path.dirname(path), files[0])
     return files
 
 
@@ -136,3 +173,14 @@ def _missing(given: str, path: str) -> NotFoundError:
 
 def _unreadable(path: str, error: OSError) -> FileAccessError:
     return FileAccessError(f"cannot read {path}: {error.strerror}; check the path and its permissions")
+
+
+def settings_for(main: str) -> tuple[str, ...]:
+    """The names of the files that may add to this one. A tokenizer.json needs no class from config.json."""
+    return (
+        SETTINGS if os.path.basename(main) in ("tokenizer.json", MODEL_CONFIG) else (*SETTINGS, MODEL_CONFIG)
+    )
+
+
+def _settings_in(folder: str, main: str) -> tuple[str, ...]:
+    return tuple(filter(os.path.isfile, (os.path.join(folder, name) for name in settings_for(main))))

@@ -31,7 +31,7 @@ from piecework.course.model import (
     nodes_in,
     plain,
 )
-from piecework.course.wording import CONTENT
+from piecework.course.source import CONTENT
 
 _SHORT_WORDS = 25
 """A shorter paragraph is joined to its neighbour."""

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from piecework.course import model, schema
 from piecework.course.prose import Writer
-from piecework.course.source import Source
-from piecework.course.wording import wording
+from piecework.course.source import Source, wording
 
 _COMPONENTS = Path(__file__).parents[1] / "lab" / "static" / "components"
 

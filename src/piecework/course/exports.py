@@ -3,15 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from html import escape
 from string import ascii_lowercase
+
+from markdown_it import MarkdownIt
 
 from piecework.course.markdown import escaped, inline, item, prose
 from piecework.course.model import Activity, Block, Component, Lesson, Option
-from piecework.course.printing import page
-from piecework.course.wording import wording
+from piecework.course.source import wording
 
 _BLANK = "\\_" * 40
 """Where the learner writes."""
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+_STYLE = """
+body { max-width: 42rem; margin: 2rem auto; padding: 0 1rem; font: 11pt/1.45 system-ui, sans-serif; }
+h1, h2, h3 { font-family: Georgia, serif; break-after: avoid; }
+li, table, blockquote { break-inside: avoid; }
+li > p { margin: 0.3em 0; }
+ol > li + li { margin-top: 1em; }
+ol ul { padding-left: 0; list-style: none; }
+:not(pre) > code { padding: 0 0.2em; border: 1px solid #aaa; border-radius: 0.2em; white-space: pre-wrap; }
+pre { white-space: pre-wrap; }
+blockquote { margin-inline: 0; padding-left: 1em; border-left: 3px solid #aaa; }
+table { border-collapse: collapse; }
+th, td { padding: 0.25em 0.6em; border-bottom: 1px solid #aaa; text-align: left; }
+@page { margin: 18mm; }
+@media print { body { max-width: none; margin: 0; padding: 0; } }
+"""
 
 
 def file_name(lesson: Lesson, kind: str, suffix: str = "md") -> str:
@@ -24,7 +42,7 @@ def teaching_files(lesson: Lesson, *, html: bool = False) -> dict[str, str]:
     files = {file_name(lesson, kind): text for kind, text in {"slides": slides(lesson), **sheets}.items()}
     if html:
         for kind, text in sheets.items():
-            files[file_name(lesson, kind, "html")] = page(text, lesson.title, lesson.language)
+            files[file_name(lesson, kind, "html")] = _page(text, lesson.title, lesson.language)
     return files
 
 
@@ -131,3 +149,12 @@ def _bullets(texts: Iterable[str]) -> str:
 
 def _document(parts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _page(markdown: str, title: str, language: str) -> str:
+    """One HTML page, which any browser prints."""
+    return (
+        f'<!doctype html>\n<html lang="{escape(language)}">\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n{_MARKDOWN.render(markdown)}</html>\n"
+    )

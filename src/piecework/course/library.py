@@ -9,7 +9,7 @@ from piecework.course import glossary
 from piecework.course.glossary import Glossary, alphabetical, read_glossary
 from piecework.course.lesson import LessonFile, read_lesson
 from piecework.course.model import ORIGINAL, Activity, Lesson, Question, Term
-from piecework.course.wording import CONTENT
+from piecework.course.source import CONTENT
 from piecework.errors import NotFoundError
 from piecework.lazy import lazy
 

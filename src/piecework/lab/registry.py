@@ -5,17 +5,21 @@ from __future__ import annotations
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
+from typing import Literal
 from weakref import WeakSet
+
+from pydantic import BaseModel, Field
 
 from piecework.catalog import resolve
 from piecework.catalog.builtins import BUILTINS
 from piecework.errors import NotFoundError, PieceworkError, worded
 from piecework.lab import limits
 from piecework.lab.errors import ForbiddenError, NeedsDownloadError, as_field
-from piecework.lab.listing import Listing
 from piecework.lab.settings import LabOptions
 from piecework.loading import load_source
 from piecework.tokenizer import Tokenizer
+
+Origin = Literal["builtin", "encoding", "hub", "file", "upload", "trained", "typed"]
 
 _SUGGESTED = {
     "o200k_base": "GPT-5, GPT-4o and the o-series.",
@@ -26,6 +30,28 @@ _SUGGESTED = {
     "google-t5/t5-small": "T5's Unigram, for English and three other languages.",
     "FacebookAI/xlm-roberta-base": "XLM-R's Unigram, for a hundred languages.",
 }
+
+
+class Listing(BaseModel):
+    name: str = Field(description="What to call it in a request.")
+    origin: Origin
+    source: str = Field(description="Where it comes from, in words.")
+    description: str = ""
+    teaching: bool = Field(default=False, description="A toy, of no use for real work.")
+    ready: bool = Field(default=True, description="False if it must be downloaded first.")
+    own: bool = Field(default=False, description="This visitor made it, and may remove it.")
+    fingerprint: str | None = Field(default=None, description="Null, like the next two, unless it is ready.")
+    vocab_size: int | None = None
+    algorithm: str | None = None
+
+    def of(self, tokenizer: Tokenizer) -> Listing:
+        """With the facts that only the loaded tokenizer has."""
+        facts = {
+            "fingerprint": tokenizer.fingerprint,
+            "vocab_size": tokenizer.vocab_size,
+            "algorithm": tokenizer.algorithm,
+        }
+        return self.model_copy(update=facts)
 
 
 class Registry:

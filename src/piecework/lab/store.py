@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from piecework.errors import LimitError
 from piecework.lab import limits
-from piecework.lab.listing import Listing
+from piecework.lab.registry import Listing
 from piecework.tokenizer import Tokenizer
 
 

@@ -8,8 +8,7 @@ from fastapi import Depends, Request
 
 from piecework.errors import InputError, NotFoundError
 from piecework.lab import limits
-from piecework.lab.listing import Listing
-from piecework.lab.registry import Registry
+from piecework.lab.registry import Listing, Registry
 from piecework.lab.settings import LabOptions
 from piecework.lab.store import Held, Store
 from piecework.tokenizer import Tokenizer

@@ -1,44 +1,38 @@
-"""`piecework course`: list the lessons, and lead to the commands that use them."""
+"""`piecework course`: list the lessons, ask about them, export them for a class, or check one."""
 
 from __future__ import annotations
 
-from importlib import import_module
+import os
+from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from piecework.cli import options
-from piecework.cli.output import Output
+from piecework.cli import llm_options, options
+from piecework.cli.output import Output, as_flag
+from piecework.errors import FileAccessError, worded
 from piecework.extras import requires_extra
+from piecework.files import write_files
 
 if TYPE_CHECKING:
+    from piecework.course.ask_endpoint import Endpoint
     from piecework.course.library import Course
 
-SUBCOMMANDS = ("ask", "export", "check")
-"""Each is the module `course_NAME`."""
-
-language_option = click.option(
+_language_option = click.option(
     "--language", default="en", metavar="CODE", help="Use the translations into this language, such as es."
 )
 
 
-def open_course() -> Course:
+def _open_course() -> Course:
     with requires_extra("lab", "the course"):
         from piecework.course.library import shipped
     return shipped()
 
 
-class _Subcommands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(SUBCOMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}_{cmd_name}").command if cmd_name in SUBCOMMANDS else None
-
-
-@click.group("course", cls=_Subcommands, invoke_without_command=True, subcommand_metavar="[COMMAND]")
+@click.group("course", invoke_without_command=True, subcommand_metavar="[COMMAND]")
 @click.pass_context
-@language_option
+@_language_option
 @options.as_json
 def command(context: click.Context, language: str, as_json: bool) -> None:
     """List the lessons, ask about them, or export them for a class.
@@ -59,7 +53,7 @@ def command(context: click.Context, language: str, as_json: bool) -> None:
     from piecework.report.table import table
 
     out: Output = context.obj
-    course = open_course()
+    course = _open_course()
     lessons = course.lessons(language)
     if as_json:
         keys = ("id", "order", "title", "minutes", "language", "translation")
@@ -73,3 +67,108 @@ def command(context: click.Context, language: str, as_json: bool) -> None:
     rows = [(x.order, x.id, x.title, x.minutes, " ".join(course.languages_of(x.id))) for x in lessons]
     out.lines(table(out.screen, rows, align="><<><", header=("", "ID", "Lesson", "Minutes", "Languages")))
     out.note("to take the course, run `piecework lab`")
+
+
+@command.command("ask")
+@click.pass_obj
+@click.argument("words", type=options.TEXT, nargs=-1, required=True, metavar="QUESTION")
+@llm_options.endpoint
+@options.as_json
+def ask_course(out: Output, words: tuple[str, ...], endpoint: Endpoint | None, as_json: bool) -> None:
+    """Answer a question from the lessons and the glossary.
+
+    Prints the best passages, or says that the course does not cover the question. Without --llm-url it
+    uses no network.
+
+    \b
+    Examples:
+      piecework course ask "Why do emoji cost more?"
+      piecework course ask "What is a merge?" --llm-url http://localhost:8080/v1 --llm-model NAME
+    """
+    from piecework.report.terminal import wrapped
+
+    with requires_extra("lab", "the course"):
+        from piecework.course.ask import ask
+    answer = ask(" ".join(words), endpoint)
+    if as_json:
+        out.json(asdict(answer) | {"note": answer.note and worded(answer.note, as_flag)})
+        return
+    if not answer.citations:
+        out.lines(wrapped(out.screen, answer.note or ""))
+        return
+    if answer.written:
+        out.lines([*wrapped(out.screen, " ".join(map(str, answer.written))), ""])
+        out.lines([out.screen.dim("A language model wrote that from these passages. It can be wrong."), ""])
+    for number, passage in enumerate(answer.citations, 1):
+        out.lines([""] * (number > 1))
+        out.lines(map(out.screen.bold, wrapped(out.screen, passage.place, f"[{number}] ")))
+        for paragraph in passage.text.splitlines():
+            out.lines(wrapped(out.screen, paragraph, "    "))
+    if answer.note:
+        out.note(answer.note)
+
+
+@command.command("export")
+@click.pass_obj
+@click.argument("folder")
+@click.option("--lesson", "ids", multiple=True, metavar="ID", help="Only this lesson. Repeat it for more.")
+@_language_option
+@click.option("--html", is_flag=True, help="Also write each handout and answer key as a page to print.")
+@click.option("--force", is_flag=True, help="Replace files that exist.")
+@options.as_json
+def export(
+    out: Output, folder: str, ids: tuple[str, ...], language: str, html: bool, force: bool, as_json: bool
+) -> None:
+    """Write slides, handouts and answer keys as Markdown.
+
+    Each lesson gives three files in FOLDER. The handout holds no answers.
+
+    \b
+    Examples:
+      piecework course export class/ --html
+      piecework course export clase/ --lesson pieces --language es
+    """
+    course = _open_course()
+    from piecework.course.exports import teaching_files
+
+    if not folder:
+        raise click.UsageError("FOLDER is empty; name a folder, or . for this one")
+    lessons = [course.lesson(id, language) for id in ids] or course.lessons(language)
+    files = {
+        name: text.encode() for lesson in lessons for name, text in teaching_files(lesson, html=html).items()
+    }
+    paths = [os.path.join(folder, name) for name in files]
+    if not force and (taken := next(filter(os.path.lexists, paths), None)):
+        raise FileAccessError(f"{taken} exists; choose another folder, or pass --force")
+    write_files(folder, files)
+    if as_json:
+        out.json({"files": paths})
+    else:
+        out.lines(map(out.screen.safe, paths))
+    if untranslated := [lesson.id for lesson in lessons if lesson.language != language]:
+        out.note(f"these have no translation, and are in English: {', '.join(untranslated)}")
+
+
+@command.command("check")
+@click.pass_obj
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@options.as_json
+def check(out: Output, files: tuple[str, ...], as_json: bool) -> None:
+    """Check lesson files, and run their claims.
+
+    Without a file, checks the whole course.
+
+    \b
+    Example:
+      piecework course check 07-my-lesson.md
+    """
+    from piecework.report.table import plural
+
+    course = _open_course()
+    claims = {str(path): course.check(path) for path in [*map(Path, files)] or course.paths()}
+    if not files:
+        course.lessons()  # which checks them against each other
+    if as_json:
+        out.json({"files": [{"path": path, "claims": count} for path, count in claims.items()]})
+    else:
+        out.lines(out.screen.safe(f"{path}: ok, {plural(count, 'claim')}") for path, count in claims.items())

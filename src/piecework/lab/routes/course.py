@@ -1,17 +1,34 @@
-"""The lessons and the glossary. Prose is a tree of plain nodes, never HTML."""
+"""The lessons, the glossary, questions about them, and when to review.
 
-from typing import Annotated
+Prose is a tree of plain nodes, never HTML. The browser holds a learner's history, and nothing is kept here.
+"""
+
+from dataclasses import replace
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
+from fsrs import Card, Rating, Scheduler
 from pydantic import BaseModel, Field
 
 from piecework.course import exports
+from piecework.course.ask import Answer, ask
 from piecework.course.library import shipped
 from piecework.course.model import ORIGINAL, Lesson, Node, Term
+from piecework.errors import worded
+from piecework.lab import limits
+from piecework.lab.errors import as_field
+from piecework.lab.workspace import WorkspaceDep
 
-router = APIRouter(prefix="/course", tags=["course"])
+router = APIRouter(tags=["course"])
 
 Language = Annotated[str, Query(description="What is not translated into it comes in English.")]
+Day = Annotated[date, Field(le=date(9000, 1, 1))]
+Grade = Literal["again", "hard", "good", "easy"]
+History = Annotated[dict[Day, Grade], Field(min_length=1)]
+
+# A question counts once a day, so there are no steps of minutes. Without fuzz, a history has one answer.
+_SCHEDULER = Scheduler(learning_steps=(), relearning_steps=(), enable_fuzzing=False)
 
 
 class LessonLink(BaseModel):
@@ -49,7 +66,7 @@ class Glossary(BaseModel):
     terms: tuple[Term, ...]
 
 
-@router.get("")
+@router.get("/course")
 def list_lessons(language: Language = ORIGINAL) -> Contents:
     """In the order in which they are taught."""
     course = shipped()
@@ -69,7 +86,7 @@ def list_lessons(language: Language = ORIGINAL) -> Contents:
     return Contents(languages=course.languages, lessons=lessons)
 
 
-@router.get("/lessons/{id}")
+@router.get("/course/lessons/{id}")
 def get_lesson(id: str, language: Language = ORIGINAL) -> LessonPage:
     """One lesson, with its quiz and answers, its slides, and the glossary terms that it links."""
     course = shipped()
@@ -81,14 +98,49 @@ def get_lesson(id: str, language: Language = ORIGINAL) -> LessonPage:
     )
 
 
-@router.get("/lessons/{id}/slides")
+@router.get("/course/lessons/{id}/slides")
 def get_slides(id: str, language: Language = ORIGINAL) -> SlideFile:
     """Its slides as Markdown."""
     lesson = shipped().lesson(id, language)
     return SlideFile(filename=exports.file_name(lesson, "slides"), markdown=exports.slides(lesson))
 
 
-@router.get("/glossary")
+@router.get("/course/glossary")
 def get_glossary(language: Language = ORIGINAL) -> Glossary:
     """In alphabetical order."""
     return Glossary(terms=shipped().glossary(language))
+
+
+class AskRequest(BaseModel):
+    question: str
+
+
+@router.post("/ask")
+def answer(asked: AskRequest, workspace: WorkspaceDep) -> Answer:
+    """The course's best passages, and a written answer if the lab was started with `--llm-url`."""
+    limits.check("the question", len(asked.question), limits.QUESTION_CHARACTERS, "characters", "shorten it")
+    found = ask(asked.question, workspace.settings.endpoint)
+    return replace(found, note=found.note and worded(found.note, as_field))
+
+
+class ReviewRequest(BaseModel):
+    histories: list[History] = Field(description="For each question, its grade by the learner's local date.")
+
+
+class Schedule(BaseModel):
+    due: list[date] = Field(description="In the order of the histories.")
+
+
+def _due(history: History) -> date:
+    card = Card(card_id=0)
+    for day, grade in sorted(history.items()):
+        card, _ = _SCHEDULER.review_card(card, Rating[grade.title()], datetime.combine(day, time(), UTC))
+    return card.due.date()
+
+
+@router.post("/review")
+def review(asked: ReviewRequest) -> Schedule:
+    """The day on which FSRS expects the chance of recalling each answer to have fallen to 90%."""
+    grades = sum(map(len, asked.histories))
+    limits.check("the request", grades, limits.REVIEW_GRADES, "grades", "send fewer questions at a time")
+    return Schedule(due=[_due(history) for history in asked.histories])

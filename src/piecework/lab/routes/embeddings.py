@@ -1,4 +1,4 @@
-"""From IDs to the rows of an embedding table."""
+"""From IDs to the rows of an embedding table, and to the token that may come next."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -9,6 +9,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from piecework.analysis.embeddings import EmbeddedText, Embeddings, embed, load_embeddings
+from piecework.analysis.next_token import NextTokens, next_tokens
 from piecework.catalog.weights import TOY, source_for
 from piecework.errors import NotFoundError
 from piecework.lab import limits
@@ -83,3 +84,14 @@ def _table(workspace: Workspace, name: str) -> Table:
 @lru_cache(4)
 def _opened(tokenizer: Tokenizer) -> Embeddings:
     return load_embeddings(tokenizer, offline=True)
+
+
+class Beginning(BaseModel):
+    text: Text
+
+
+@router.post("/next-token")
+def next_token(asked: Beginning, workspace: WorkspaceDep) -> NextTokens:
+    """A toy: how often each token of `toy-words` follows the text's last token in one short story."""
+    limits.check_text(asked.text, limits.EMBED_CHARACTERS)
+    return next_tokens(workspace.get(TOY), asked.text)

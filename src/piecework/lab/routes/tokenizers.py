@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from piecework.lab import limits
 from piecework.lab.fields import Name
-from piecework.lab.listing import Listing
+from piecework.lab.registry import Listing
 from piecework.lab.workspace import WorkspaceDep
 from piecework.loading import load_contents
 

@@ -1,7 +1,12 @@
-"""Train on a corpus, then look at the result at any smaller size. Only `keep` stores a tokenizer."""
+"""Train on a corpus and look at the result at any smaller size, or type a vocabulary by hand.
+
+Only the `keep` routes store a tokenizer.
+"""
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, Request
@@ -10,20 +15,37 @@ from starlette.concurrency import run_in_threadpool
 
 from piecework import catalog, results
 from piecework.lab import limits
-from piecework.lab.listing import Listing
-from piecework.lab.making import CutText, TokenizerFile, file_of, split
+from piecework.lab.registry import Listing
 from piecework.lab.training_queue import TrainingQueue
 from piecework.lab.workspace import WorkspaceDep
+from piecework.loading import from_pieces
 from piecework.tokenizer import Tokenizer
 from piecework.training.sources import Progress
 from piecework.training.sweep import SizeSweep
 
-router = APIRouter(prefix="/train", tags=["train"])
+router = APIRouter(tags=["train"])
 
 _RIVALS = 5
 _LATEST_MERGES = 6
 
 T = TypeVar("T")
+
+
+class Cut(BaseModel):
+    id: int
+    label: str = Field(description="The token as text. A byte that is part of a character reads \\xNN.")
+    unknown: bool
+
+
+class CutText(BaseModel):
+    pieces: list[Cut]
+    decoded: str
+    exact: bool = Field(description="Whether decoding gives the text back.")
+
+
+class TokenizerFile(BaseModel):
+    name: str
+    contents: str
 
 
 class Corpus(BaseModel):
@@ -110,13 +132,13 @@ async def _bench(request: Request) -> _Bench:
 Bench = Annotated[_Bench, Depends(_bench)]
 
 
-@router.get("/corpus")
+@router.get("/train/corpus")
 def ready_corpus() -> Corpus:
     """The story that the teaching tokenizers were trained on."""
     return Corpus(text=catalog.toy_text())
 
 
-@router.post("")
+@router.post("/train")
 async def train(recipe: Recipe, bench: Bench) -> Run:
     """Each algorithm splits words in its default way. Closing the connection stops the training."""
     remedy = "use a part of it, or the command piecework train"
@@ -138,13 +160,13 @@ async def train(recipe: Recipe, bench: Bench) -> Run:
     )
 
 
-@router.post("/step")
+@router.post("/train/step")
 async def step(wanted: Sample, bench: Bench) -> Step:
     """The training as it stood at one size, and a text as that vocabulary splits it."""
     return await bench.using(wanted, partial(_step, wanted.text))
 
 
-@router.post("/keep")
+@router.post("/train/keep")
 async def keep_trained(wanted: ToKeep, bench: Bench, workspace: WorkspaceDep) -> Listing:
     """Add it at this size to the visitor's tokenizers, as `trained:LABEL`."""
 
@@ -155,10 +177,10 @@ async def keep_trained(wanted: ToKeep, bench: Bench, workspace: WorkspaceDep) ->
     return await bench.using(wanted, keep)
 
 
-@router.post("/file")
+@router.post("/train/file")
 async def trained_file(wanted: Sized, bench: Bench) -> TokenizerFile:
     """Its tokenizer.json at this size."""
-    return await bench.using(wanted, lambda _, tokenizer: file_of(tokenizer))
+    return await bench.using(wanted, lambda _, tokenizer: _file_of(tokenizer))
 
 
 def _step(text: str, sweep: SizeSweep, tokenizer: Tokenizer) -> Step:
@@ -168,7 +190,7 @@ def _step(text: str, sweep: SizeSweep, tokenizer: Tokenizer) -> Step:
         return Pair(left=label(of.left), right=label(of.right), count=of.count)
 
     return Step(
-        **dict(split(tokenizer, text, label)),
+        **dict(_split(tokenizer, text, label)),
         size=tokenizer.vocab_size,
         pairs=[each for merge in sweep.merges[done:][:1] for each in (pair(merge), *map(pair, merge.rivals))],
         merges=[
@@ -176,3 +198,59 @@ def _step(text: str, sweep: SizeSweep, tokenizer: Tokenizer) -> Step:
             for merge in reversed(sweep.merges[:done][-_LATEST_MERGES:])
         ],
     )
+
+
+class Typed(BaseModel):
+    pieces: list[str] = Field(description="In the order of their IDs. The split with the fewest wins.")
+    unknown: str | None = Field(
+        "<UNK>", description="Stands for uncovered text. With null, that is an error."
+    )
+
+    def tokenizer(self) -> Tokenizer:
+        limits.check("the vocabulary", len(self.pieces), limits.TYPED_PIECES, "pieces", "remove some")
+        longest = max(map(len, [*self.pieces, self.unknown or ""]))
+        limits.check("a piece", longest, limits.TYPED_PIECE_CHARACTERS, "characters", "shorten it")
+        return from_pieces(self.pieces, unknown=self.unknown)
+
+
+class TypedSample(Typed):
+    text: str
+
+
+class TypedToKeep(Typed):
+    label: str
+
+
+@router.post("/typed/split")
+def split_by_typed(wanted: TypedSample) -> CutText:
+    """Split a text with these pieces."""
+    return _split(wanted.tokenizer(), wanted.text)
+
+
+@router.post("/typed/keep")
+def keep_typed(wanted: TypedToKeep, workspace: WorkspaceDep) -> Listing:
+    """Add it to this visitor's tokenizers, as `typed:LABEL`."""
+    return workspace.add(wanted.tokenizer(), wanted.label, "typed", "A list of pieces; the fewest win.")
+
+
+@router.post("/typed/file")
+def typed_file(wanted: Typed) -> TokenizerFile:
+    """Its tokenizer.json."""
+    return _file_of(wanted.tokenizer())
+
+
+def _split(tokenizer: Tokenizer, text: str, label: Callable[[str], str] = str) -> CutText:
+    """The only special token of a tokenizer made here is the unknown one."""
+    limits.check("the sample", len(text), limits.SAMPLE_CHARACTERS, "characters", "shorten it")
+    pieces, special = tokenizer.pieces(text), tokenizer.special_tokens.values()
+    decoded = tokenizer.decode(piece.id for piece in pieces)
+    cuts = [Cut(id=piece.id, label=label(piece.token), unknown=piece.id in special) for piece in pieces]
+    return CutText(pieces=cuts, decoded=decoded, exact=decoded == text)
+
+
+def _file_of(tokenizer: Tokenizer) -> TokenizerFile:
+    """Through `save`, which checks that the file gives the same IDs."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "tokenizer.json")
+        tokenizer.save(path)
+        return TokenizerFile(name=path.name, contents=path.read_bytes().decode())
