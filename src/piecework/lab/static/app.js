@@ -1,10 +1,9 @@
 /** The shell: navigation, the theme switch, and the router that mounts one view at a time. */
 
-import { byId, fill, h, stylesLoaded } from "./lib/dom.js";
+import { byId, fill, h } from "./lib/dom.js";
 import { setupNotes } from "./lib/setup.js";
 import { route } from "./lib/state.js";
 import { empty, failure } from "./lib/status.js";
-import { mountThemeSwitch } from "./lib/theme.js";
 
 /**
  * Each view is the module `views/NAME.js`. It answers `#/NAME` and every path below that, which
@@ -21,6 +20,9 @@ const VIEWS = new Map([
   ["vocabulary", "Vocabulary"],
   ["course", "Course"],
 ]);
+
+const THEME_KEY = "piecework.theme";
+const THEMES = ["auto", "light", "dark"];
 
 const main = byId("view");
 const links = [...VIEWS].map(([name, title]) => h("a", { href: `#/${name}` }, title));
@@ -53,7 +55,6 @@ async function show() {
   }
   try {
     const module = await import(`./views/${view}.js`);
-    await stylesLoaded();
     if (visit !== visits) return;
     mounted = module.mount(element);
   } catch (error) {
@@ -71,6 +72,33 @@ function showSetup(notes) {
   const element = byId("setup");
   fill(element, notes);
   element.hidden = !element.hasChildNodes();
+}
+
+/**
+ * Switches between the system's colours, light and dark. The choice stays in the browser.
+ * @param {HTMLElement} button
+ */
+function mountThemeSwitch(button) {
+  let theme = "auto";
+  /** @param {string} chosen */
+  const apply = (chosen) => {
+    theme = THEMES.includes(chosen) ? chosen : "auto";
+    document.documentElement.dataset.theme = theme;
+    button.textContent = `Theme: ${theme}`;
+  };
+  try {
+    apply(localStorage.getItem(THEME_KEY) ?? "auto");
+  } catch {
+    apply("auto");
+  }
+  button.addEventListener("click", () => {
+    apply(THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length]);
+    try {
+      localStorage.setItem(THEME_KEY, theme);
+    } catch {
+      // With storage blocked, the choice lasts until the page is closed.
+    }
+  });
 }
 
 setupNotes().then(showSetup);

@@ -2,14 +2,12 @@
 
 import { latest, post } from "../lib/api.js";
 import { field } from "../lib/controls.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { button, fill, h } from "../lib/dom.js";
 import { link } from "../lib/state.js";
 import { empty, failure, loading } from "../lib/status.js";
 
-useStyles("ask");
-
 /**
- * @typedef {{ question?: string, onAsk?: (question: string) => void }} Props A `question` is asked at once.
+ * @typedef {{ question?: string }} Props A `question` is asked at once.
  * @typedef {{ lesson_id: string, lesson_number: number, lesson_title: string, section: string,
  *   source: "lesson" | "glossary", text: string, link: string }} Citation
  * @typedef {{ text: string, cites: number[], beyond_course: boolean }} Sentence
@@ -31,23 +29,17 @@ export function mount(element, props = {}) {
     event.preventDefault();
     submit(input.value);
   }
-  const root = h(
-    "div",
-    { class: "stack ask" },
-    h("form", { class: "row end", onsubmit }, field("Your question", input), h("button", { class: "primary" }, "Ask")),
-    results,
-  );
-  fill(element, root);
+  const form = h("form", { class: "row end", onsubmit }, field("Your question", input), h("button", { class: "primary" }, "Ask"));
+  fill(element, h("div", { class: "stack ask" }, form, results));
 
   /** @param {string} question */
   function submit(question) {
-    props.onAsk?.(question.trim());
     input.focus();
     ask(question);
   }
 
   function examples() {
-    const chips = EXAMPLES.map((text) => h("button", { type: "button", class: "chip", onclick: () => submit(text) }, text));
+    const chips = EXAMPLES.map((text) => button(text, () => submit(text), "chip"));
     return h("div", { class: "row" }, h("span", { class: "muted small" }, "Try"), chips);
   }
 
@@ -77,17 +69,7 @@ export function mount(element, props = {}) {
   }
 
   ask(props.question ?? "");
-  return {
-    /** @param {Props} changed */
-    update(changed) {
-      props = { ...props, ...changed };
-      if (changed.question !== undefined) ask(changed.question);
-    },
-    destroy() {
-      newest.cancel();
-      root.remove();
-    },
-  };
+  return { destroy: newest.cancel };
 }
 
 /**

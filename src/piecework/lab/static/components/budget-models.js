@@ -1,18 +1,13 @@
 /** The models of a budget, each with its stand-in, prices and window. */
 
-import { field } from "../lib/controls.js";
+import { field, numberField } from "../lib/controls.js";
 import { fill, h, uniqueId } from "../lib/dom.js";
-import { numberField } from "../lib/report-inputs.js";
 import { listTokenizers } from "../lib/tokenizers.js";
 
 /**
  * @typedef {{ name: string, stand_in?: string | null, price_in?: string | null, price_out?: string | null,
  *   context?: number | null }} Choice
  * @typedef {{ name: string, price_in: number | null, price_out: number | null, context: number | null }} Listed
- * @typedef {object} Props
- * @property {Choice[]} models
- * @property {Listed[]} [listed] What applies where a field is empty.
- * @property {(models: Choice[]) => void} [onChange]
  */
 
 const SUGGESTED = ["gpt-5", "gpt-5-mini", "gpt-4.1", "gpt-4o", "gpt-4o-mini", "gpt-4", "o3"].concat([
@@ -20,10 +15,12 @@ const SUGGESTED = ["gpt-5", "gpt-5-mini", "gpt-4.1", "gpt-4o", "gpt-4o-mini", "g
 ]);
 
 /**
- * @param {HTMLElement} element
- * @param {Props} props
+ * @param {Choice[]} models
+ * @param {(models: Choice[]) => void} onChange
  */
-export function mount(element, props) {
+export function modelRows(models, onChange) {
+  /** What applies where a field is empty. @type {Listed[]} */
+  let listings = [];
   /** @type {string[]} */
   let tokenizers = [];
   /** @type {(() => void)[]} */
@@ -32,11 +29,8 @@ export function mount(element, props) {
   const suggestions = h("datalist", { id: uniqueId("models") }, SUGGESTED.map((value) => h("option", { value })));
   const name = h("input", { list: suggestions.id, required: true, placeholder: "gpt-5, or owner/model", spellcheck: "false" });
 
-  /** @param {Choice[]} models */
-  function change(models) {
-    props = { ...props, models };
-    props.onChange?.(models);
-  }
+  /** @param {Choice[]} changed */
+  const change = (changed) => onChange((models = changed));
 
   /**
    * @param {Choice} model
@@ -44,7 +38,7 @@ export function mount(element, props) {
    */
   function row(model, index) {
     /** @param {Partial<Choice>} part */
-    const set = (part) => change(props.models.map((each, i) => (i === index ? { ...each, ...part } : each)));
+    const set = (part) => change(models.map((each, i) => (i === index ? { ...each, ...part } : each)));
     /** @type {HTMLSelectElement} */
     const options = h("select", { onchange: () => set({ stand_in: options.value || null }) });
     /** @type {(label: string, key: "price_in" | "price_out") => ReturnType<typeof numberField>} */
@@ -56,17 +50,17 @@ export function mount(element, props) {
       context: numberField("Window", model.context, (context) => set({ context }), { min: 1 }),
     };
     hints.push(() => {
-      const listed = props.listed?.find((each) => each.name === model.name);
+      const listed = listings.find((each) => each.name === model.name);
       for (const key of /** @type {const} */ (["price_in", "price_out", "context"])) {
         fields[key].input.placeholder = String(listed?.[key] ?? "");
       }
-      const chosen = props.models[index].stand_in ?? "";
+      const chosen = models[index].stand_in ?? "";
       const values = [...new Set(["", ...tokenizers, chosen])];
       if (values.length === options.length) return;
       fill(options, values.map((value) => h("option", { value, selected: value === chosen }, value || "Auto")));
     });
     function remove() {
-      change(props.models.filter((_, i) => i !== index));
+      change(models.filter((_, i) => i !== index));
       draw();
       name.focus();
     }
@@ -84,7 +78,7 @@ export function mount(element, props) {
 
   function draw() {
     hints = [];
-    fill(rows, props.models.map(row));
+    fill(rows, models.map(row));
     hint();
   }
 
@@ -92,13 +86,12 @@ export function mount(element, props) {
   function onsubmit(event) {
     event.preventDefault();
     const wanted = name.value.trim();
-    if (wanted && !props.models.some((each) => each.name === wanted)) change([...props.models, { name: wanted }]);
+    if (wanted && !models.some((each) => each.name === wanted)) change([...models, { name: wanted }]);
     name.value = "";
     draw();
   }
 
   const form = h("form", { class: "row end", onsubmit }, field("Another model", name), h("button", {}, "Add"), suggestions);
-  fill(element, h("div", { class: "stack tight" }, rows, form));
   draw();
   listTokenizers().then(
     (list) => {
@@ -108,13 +101,11 @@ export function mount(element, props) {
     () => {}, // The budget itself reports a lab that does not answer.
   );
   return {
-    /** @param {Partial<Props>} next */
-    update(next) {
-      const changed = next.models && next.models !== props.models;
-      props = { ...props, ...next };
-      if (changed) draw();
-      else hint();
+    element: h("div", { class: "stack tight" }, rows, form),
+    /** @param {Listed[]} listed */
+    showListed(listed) {
+      listings = listed;
+      hint();
     },
-    destroy: () => fill(element),
   };
 }

@@ -1,20 +1,38 @@
 /** A text or a log to edit, the models and the traffic, beside what they cost. */
 
 import { get, latest } from "../lib/api.js";
-import { segmented } from "../lib/controls.js";
-import { fill, h } from "../lib/dom.js";
-import { fileSource, numberField } from "../lib/report-inputs.js";
-import { failure } from "../lib/status.js";
-import * as bills from "./budget-bills.js";
-import * as modelRows from "./budget-models.js";
+import { numberField, segmented } from "../lib/controls.js";
+import { button, fill, h } from "../lib/dom.js";
+import { fileSource } from "../lib/files.js";
+import { number, percent, plural } from "../lib/format.js";
+import { answers, notes, sections } from "../lib/report.js";
+import { downloadButton, empty, failure } from "../lib/status.js";
+import { modelRows } from "./budget-models.js";
 
 /**
- * `example` opens with the example log. `settings` false hides the models' and the traffic's fields.
- * `only` puts that one field of the traffic in place of the settings and the examples.
- * @typedef {Partial<bills.Props> & { example?: boolean, settings?: boolean, only?: string,
- *   onChange?: (props: Props) => void }} Props
+ * @typedef {object} Props
+ * @property {string} [text]
+ * @property {"text" | "log"} [kind]
+ * @property {import("./budget-models.js").Choice[]} [models]
+ * @property {number | null} [requests_per_day]
+ * @property {number | null} [assume_output]
+ * @property {number | null} [reserve_output]
+ * @property {number | null} [tokens_per_second]
+ * @property {string[]} [sections] Titles of the report's sections to show, such as "Waste".
+ * @property {boolean} [example] Open with the example log.
+ * @property {boolean} [settings] False hides the models' and the traffic's fields.
+ * @property {string} [only] That one field of the traffic takes the place of the settings and the examples.
+ * @property {(props: Props) => void} [onChange]
+ */
+/**
+ * @typedef {import("./budget-models.js").Listed & { accuracy: string, reason: string, stand_in: string | null,
+ *   download: string | null, cost: string, monthly: string | null, input_tokens: number | null,
+ *   output_tokens: number | null, fullest: number, overflowing: number | null }} Bill
  */
 
+const SECTIONS = [
+  "Where the tokens go", "Waste", "Generation time", "Cost", "Context window", "How sure the counts are", "Prices",
+];
 const MODELS = [{ name: "gpt-4o" }, { name: "gpt-4o-mini" }, { name: "claude-sonnet-4-5" }];
 const PROMPT = `You are the assistant of a bicycle shop. Using the stock list below, tell the customer which tyre suits a wet daily commute.
 
@@ -35,14 +53,56 @@ export const TRAFFIC = /** @type {const} */ ([
 ]);
 
 /**
+ * @param {Bill} bill
+ * @param {number} requests
+ */
+function gauge({ name, context, fullest, overflowing }, requests) {
+  if (!context) return h("p", { class: "muted small" }, "Its context window is unknown.");
+  const share = fullest / context;
+  const text = `${number(fullest)} of ${number(context)} tokens (${share < 0.001 ? "<0.1%" : percent(share, 1)})`;
+  const meter = {
+    role: "meter", "aria-label": `Context window of ${name}`, "aria-valuemin": 0, "aria-valuemax": context,
+    "aria-valuenow": Math.min(fullest, context), "aria-valuetext": text,
+  };
+  return h(
+    "div",
+    { class: "stack tight" },
+    h("div", { class: `budget-gauge${overflowing ? " over" : ""}`, style: { "--share": Math.min(share, 1) }, ...meter }),
+    h(
+      "p",
+      { class: "muted small" },
+      `${requests > 1 ? "Largest request" : "Context"}: ${text} `,
+      !!overflowing && h("span", { class: "badge bad" }, `${plural(overflowing, "request")} too long`),
+    ),
+  );
+}
+
+/**
+ * @param {Bill} bill
+ * @param {number} requests
+ */
+function card(bill, requests) {
+  const output = bill.output_tokens === null ? "output unknown" : `${number(bill.output_tokens)} out`;
+  const badge = h("span", { class: `badge ${bill.accuracy === "exact" ? "good" : "warn"}` }, bill.accuracy);
+  return h(
+    "section",
+    { class: "card stack tight budget-bill", "aria-label": `Cost on ${bill.name}` },
+    h("b", {}, bill.name),
+    h("p", { class: "report-big" }, bill.cost === "unknown" ? "No price" : bill.cost),
+    h("p", {}, `${plural(bill.input_tokens ?? 0, "token")} in, ${output}`),
+    bill.monthly && h("p", {}, h("b", {}, bill.monthly), " for 30 days"),
+    gauge(bill, requests),
+    h("p", { class: "muted small budget-reason" }, badge, " ", bill.reason),
+  );
+}
+
+/**
  * @param {HTMLElement} element
  * @param {Props} given
  */
 export function mount(element, given) {
-  /** @type {Props & bills.Props} */
   let props = { ...given, text: given.text ?? (given.example ? "" : PROMPT), models: given.models ?? MODELS };
   const fetching = latest();
-  const [modelsHost, billsHost, trafficHost] = [h("div"), h("div"), h("div", { class: "report-fields" })];
   const oninput = () => change({ text: area.value, example: false });
   /** @type {HTMLTextAreaElement} */
   const area = h("textarea", { rows: 9, dir: "auto", spellcheck: "false", "aria-label": "Text or log", oninput });
@@ -53,8 +113,42 @@ export function mount(element, given) {
   const file = fileSource(area, (text, name) =>
     change({ text, kind: /\.(jsonl?|ndjson)$/i.test(name) ? "log" : "text", example: false }),
   );
-  const models = modelRows.mount(modelsHost, { models: props.models, onChange: (next) => change({ models: next }) });
-  const results = bills.mount(billsHost, { ...props, onResult: (listed) => models.update({ listed }) });
+  const rows = modelRows(props.models, (models) => change({ models }));
+  const fields = TRAFFIC.filter(([key]) => key === (props.only ?? key)).map(([key, label]) => {
+    const min = key === "tokens_per_second" ? 1 : 0;
+    return numberField(label, props[key], (value) => change({ [key]: value }), { min }).element;
+  });
+  const traffic = h("div", { class: "report-fields" }, fields);
+  /** Kept between answers, so that typing does not hide a download under way. @type {Map<string, HTMLElement>} */
+  const downloads = new Map();
+  const result = answers("/budget", render);
+
+  /** @param {string} name */
+  function offer(name) {
+    if (!downloads.has(name)) downloads.set(name, downloadButton(name, ask));
+    const text = `${name} is not on this machine, so a stand-in counts in its place.`;
+    return h("div", { class: "row spread budget-offer" }, h("p", {}, text), downloads.get(name));
+  }
+
+  /** @param {{ requests: number, models: Bill[], report: import("../lib/report.js").Report }} answer */
+  function render({ requests, models, report }) {
+    rows.showListed(models);
+    return [
+      h("div", { class: "budget-bills" }, models.map((bill) => card(bill, requests))),
+      h("p", { class: "muted small" }, report.summary),
+      [...new Set(models.flatMap((bill) => bill.download ?? []))].map(offer),
+      notes(report),
+      sections(report, props.sections ?? SECTIONS),
+    ];
+  }
+
+  function ask() {
+    const { text, kind, models, requests_per_day, assume_output, tokens_per_second } = props;
+    if (!text.trim()) return result.show(empty("Type or paste a text, drop a file, or open an example."));
+    if (!models.length) return result.show(empty("Add a model, such as gpt-4o, to see what this costs."));
+    const reserve_output = props.reserve_output ?? 0;
+    result.ask({ text, kind, models, requests_per_day, assume_output, reserve_output, tokens_per_second });
+  }
 
   function drawSource() {
     if (area.value !== props.text) area.value = props.text;
@@ -65,42 +159,27 @@ export function mount(element, given) {
     else hint.textContent = "Priced as the input of one request.";
   }
 
-  function drawTraffic() {
-    const fields = TRAFFIC.filter(([key]) => key === (props.only ?? key)).map(([key, label]) => {
-      const min = key === "tokens_per_second" ? 1 : 0;
-      return numberField(label, props[key], (value) => change({ [key]: value }), { min }).element;
-    });
-    fill(trafficHost, fields);
-  }
-
   /** @param {Props} next */
-  function apply(next) {
+  function change(next) {
     if ("text" in next) fetching.cancel();
     props = { ...props, ...next };
     drawSource();
-    results.update(next);
-  }
-
-  /** @param {Props} next */
-  function change(next) {
-    apply(next);
+    ask();
     props.onChange?.(props);
   }
 
   function openExample() {
-    fill(file.problem);
+    fill(file.notice);
     fetching.run(
       (signal) => get("/budget/example", {}, signal),
       ({ text }) => change({ text, kind: "log", example: true }),
-      (error) => fill(file.problem, failure(error, openExample)),
+      (error) => fill(file.notice, failure(error, openExample)),
     );
   }
 
-  /** @type {(title: string, onclick: () => void) => HTMLElement} */
-  const chip = (title, onclick) => h("button", { type: "button", class: "chip", onclick }, title);
   const examples = [
-    chip("Example prompt", () => change({ text: PROMPT, kind: "text", example: false })),
-    chip("Example log", openExample),
+    button("Example prompt", () => change({ text: PROMPT, kind: "text", example: false }), "chip"),
+    button("Example log", openExample, "chip"),
   ];
   const source = h(
     "div",
@@ -109,36 +188,22 @@ export function mount(element, given) {
     area,
     hint,
     h("div", { class: "row" }, examples),
-    file.problem,
+    file.notice,
   );
   const settings = h(
     "details",
     { class: "card budget-settings", hidden: props.settings === false },
     h("summary", {}, "Models, prices and traffic"),
-    h("div", { class: "stack" }, modelsHost, trafficHost),
+    h("div", { class: "stack" }, rows.element, traffic),
   );
   if (props.only) area.rows = 3;
-  const inputs = props.only ? [area, trafficHost] : [source, settings];
-  const layout = h("div", { class: "report-layout" }, h("div", { class: "stack" }, inputs), billsHost);
+  const inputs = props.only ? [area, traffic] : [source, settings];
+  const layout = h("div", { class: "report-layout" }, h("div", { class: "stack" }, inputs), result.element);
   fill(element, h("div", { class: "report-frame" }, layout));
   // In one column, open settings would push the result off the screen.
-  settings.open = billsHost.offsetTop < settings.offsetTop;
+  settings.open = result.element.offsetTop < settings.offsetTop;
   drawSource();
-  drawTraffic();
+  ask();
   if (props.example) openExample();
-  return {
-    /** @param {Props} next */
-    update(next) {
-      apply(next);
-      models.update({ models: props.models });
-      settings.hidden = props.settings === false;
-      drawTraffic();
-      if (next.example) openExample();
-    },
-    destroy() {
-      fetching.cancel();
-      results.destroy();
-      fill(element);
-    },
-  };
+  return { destroy: () => [fetching, result].forEach((each) => each.cancel()) };
 }

@@ -1,8 +1,6 @@
 /** The messages of a conversation, each with its role. */
 
-import { fill, h, useStyles } from "../lib/dom.js";
-
-useStyles("text-editor");
+import { button, fill, h } from "../lib/dom.js";
 
 export const ROLES = ["system", "developer", "user", "assistant", "tool"];
 
@@ -56,17 +54,8 @@ export function mount(element, props) {
 
   function draw() {
     fill(element, h("div", { class: "stack tight" }, props.messages.map(row),
-      h("div", {}, h("button", { type: "button", class: "small", onclick: add }, "+ Add a message"))));
+      h("div", {}, button("+ Add a message", add, "small"))));
   }
 
   draw();
-  return {
-    /** @param {Partial<Props>} changed */
-    update(changed) {
-      const before = props.messages;
-      props = { ...props, ...changed };
-      if (props.messages !== before) draw();
-    },
-    destroy: () => fill(element),
-  };
 }

@@ -1,14 +1,11 @@
 /** From text to IDs to rows of an embedding table, and a token's neighbours by vector and by ID. */
 
 import { latest, post } from "../lib/api.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { button, fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { piece } from "../lib/piece.js";
 import { empty, failure, loading } from "../lib/status.js";
 import { scroller } from "./why/symbols.js";
-
-useStyles("symbols");
-useStyles("embedding");
 
 /**
  * @typedef {object} Props
@@ -57,7 +54,7 @@ export function mount(element, props) {
   function link({ id, text }, tone) {
     const onclick = () => (props.onChoose ? props.onChoose(id) : update({ id }));
     const shown = piece(text, { index: tone });
-    return props.neighbours === 0 ? shown : h("button", { type: "button", class: "bare", onclick }, shown);
+    return props.neighbours === 0 ? shown : button(shown, onclick, "bare");
   }
 
   /** @param {Embedded} found */
@@ -95,16 +92,16 @@ export function mount(element, props) {
   function shuffler() {
     const { shuffle } = props;
     /** @type {(label: string, seed: number | null) => HTMLElement} */
-    const button = (label, seed) => h("button", { type: "button", onclick: () => update({ shuffle: seed, id: null }) }, label);
+    const seeding = (label, seed) => button(label, () => update({ shuffle: seed, id: null }));
     const note = h("span", { class: "muted small" }, "Each token has a new ID, and its row has moved there.");
-    return h("div", { class: "row" }, button("Shuffle the IDs", (shuffle ?? 0) + 1), shuffle != null && [button("Put them back", null), note]);
+    return h("div", { class: "row" }, seeding("Shuffle the IDs", (shuffle ?? 0) + 1), shuffle != null && [seeding("Put them back", null), note]);
   }
 
   /** @param {string} table */
   function lacking(table) {
-    const toy = props.onTokenizer && h("button", { type: "button", onclick: () => props.onTokenizer?.(TOY) }, "Use the toy table");
+    const toy = props.onTokenizer && button("Use the toy table", () => props.onTokenizer?.(TOY));
     if (table === "real") {
-      const fetchIt = h("button", { type: "button", class: "primary", onclick: download }, "Load real weights");
+      const fetchIt = button("Load real weights", download, "primary");
       const size = "The first time, that may download hundreds of megabytes (154 MB for GPT-2).";
       return empty(`Look this ID up in the model's own embedding table. ${size}`, h("div", { class: "row" }, fetchIt, toy));
     }
@@ -176,11 +173,5 @@ export function mount(element, props) {
   }
 
   load();
-  return {
-    update,
-    destroy() {
-      newest.cancel();
-      root.remove();
-    },
-  };
+  return { update, destroy: newest.cancel };
 }

@@ -1,9 +1,8 @@
 /** The token premium of each language of the built-in sample. */
 
-import { field } from "../lib/controls.js";
+import { field, numberField } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { answers, figures, notes, sections } from "../lib/report.js";
-import { numberField } from "../lib/report-inputs.js";
 import * as picker from "./tokenizer-picker.js";
 
 /**
@@ -35,10 +34,17 @@ export function mount(element, props) {
   const names = () => (props.tokenizers?.length ? props.tokenizers : ["starter"]);
   /** @type {HTMLSelectElement} */
   const base = h("select", { onchange: () => change({ base: base.value }) });
-  const [pickerHost, fields] = [h("div"), h("div", { class: "report-fields" })];
-  const settings = h("div", { class: "card stack" }, pickerHost, fields);
+  const pickerHost = h("div");
+  const fields = h(
+    "div",
+    { class: "report-fields" },
+    field("Base language", base),
+    numberField("Price, $/M tokens", props.price_in, (price_in) => change({ price_in }), { step: "any" }).element,
+    numberField("Window, in tokens", props.context, (context) => change({ context }), { min: 1 }).element,
+  );
+  const settings = h("div", { class: "card stack", hidden: props.settings === false }, pickerHost, fields);
   const onChange = (/** @type {string[]} */ tokenizers) => change({ tokenizers });
-  const chooser = picker.mount(pickerHost, { names: names(), max: 4, offerDownload: false, onChange });
+  const chooser = picker.mount(pickerHost, { names: names(), max: 4, onChange });
 
   const result = answers("/languages", (answer) => {
     if (!base.length) fill(base, Object.keys(answer.sample).map((language) => h("option", {}, language)));
@@ -61,35 +67,16 @@ export function mount(element, props) {
   /** @param {Props} next */
   function change(next) {
     props = { ...props, ...next };
-    chooser.update({ names: names() });
     props.onChange?.(props);
     ask();
   }
 
-  function draw() {
-    settings.hidden = props.settings === false;
-    fill(
-      fields,
-      field("Base language", base),
-      numberField("Price, $/M tokens", props.price_in, (price_in) => change({ price_in }), { step: "any" }).element,
-      numberField("Window, in tokens", props.context, (context) => change({ context }), { min: 1 }).element,
-    );
-    ask();
-  }
-
   fill(element, h("div", { class: "stack report-frame" }, settings, result.element));
-  draw();
+  ask();
   return {
-    /** @param {Props} next */
-    update(next) {
-      props = { ...props, ...next };
-      chooser.update({ names: names() });
-      draw();
-    },
     destroy() {
       result.cancel();
       chooser.destroy();
-      fill(element);
     },
   };
 }

@@ -1,14 +1,12 @@
 /** One token of a vocabulary, and the merges that build it. */
 
 import { latest, post } from "../lib/api.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { number, plural } from "../lib/format.js";
 import { piece } from "../lib/piece.js";
 import { failure, loading } from "../lib/status.js";
 import { chip } from "./why/symbols.js";
 import { tree } from "./why/tree.js";
-
-useStyles("symbols");
 
 /**
  * @typedef {{ tokenizer: string, id: number, onChoose?: (id: number) => void }} Props
@@ -73,9 +71,6 @@ export function mount(element, props) {
       props = { ...props, ...changed };
       load();
     },
-    destroy() {
-      newest.cancel();
-      root.remove();
-    },
+    destroy: newest.cancel,
   };
 }

@@ -2,14 +2,11 @@
 
 import { latest, post } from "../lib/api.js";
 import { field } from "../lib/controls.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { button, fill, h } from "../lib/dom.js";
 import { number, percent, plural } from "../lib/format.js";
 import { piece } from "../lib/piece.js";
 import { failure, loading } from "../lib/status.js";
 import { scroller } from "./why/symbols.js";
-
-useStyles("symbols");
-useStyles("embedding");
 
 /**
  * @typedef {object} Props
@@ -50,7 +47,7 @@ export function mount(element, props) {
       result.focus({ preventScroll: true });
       load();
     }
-    return row(h("button", { type: "button", class: "bare", onclick }, piece(token, { index: 2 })), id, count, probability);
+    return row(button(piece(token, { index: 2 }), onclick, "bare"), id, count, probability);
   }
 
   /** @param {{ after: string | null, seen: number, total: number, candidates: Candidate[] }} reply */
@@ -76,15 +73,5 @@ export function mount(element, props) {
   }
 
   load();
-  return {
-    /** @param {Props} changed */
-    update(changed) {
-      input.value = changed.text ?? input.value;
-      load();
-    },
-    destroy() {
-      newest.cancel();
-      fill(element);
-    },
-  };
+  return { destroy: newest.cancel };
 }

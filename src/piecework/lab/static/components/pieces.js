@@ -2,14 +2,12 @@
 
 import { latest, post } from "../lib/api.js";
 import { sampleField } from "../lib/controls.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { fact, fill, h } from "../lib/dom.js";
 import { codePoints, number, plural } from "../lib/format.js";
 import { splitOf } from "../lib/split.js";
 import { empty, failure, loading } from "../lib/status.js";
 import { workspace } from "../lib/tokenizers.js";
-import { figure, mount as mountCard } from "./split-card.js";
-
-useStyles("pieces");
+import { mount as mountCard } from "./split-card.js";
 
 const STALE_AFTER_MS = 400;
 /** Sending a longer text would hold up the next letter, so it waits for a pause. */
@@ -102,7 +100,7 @@ export function mount(element, props) {
     grid.dataset.count = String(names.length);
     grid.hidden = summary.hidden = answer.splits.every((each) => each.count === 0) && !text;
     fill(status, grid.hidden && empty("Nothing to split yet. Type or paste a text."));
-    fill(counters, /** @type {const} */ (["characters", "words", "bytes"]).map((key) => figure(key, number(answer[key]))));
+    fill(counters, /** @type {const} */ (["characters", "words", "bytes"]).map((key) => fact(key, number(answer[key]))));
     fill(legend, legendOf(answer));
     for (const columns of answer.splits) {
       cardFor(columns.tokenizer).update({
@@ -178,7 +176,6 @@ export function mount(element, props) {
       newest.cancel();
       workspace.removeEventListener("change", refresh);
       for (const card of cards.values()) card.destroy();
-      fill(element);
     },
   };
 }

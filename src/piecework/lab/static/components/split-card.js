@@ -1,13 +1,13 @@
 /** One tokenizer's column: its counts, its pieces, what decoding loses, and where it comes from. */
 
 import { latest } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { fact, fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
+import { codePointName, piece as patch, visible } from "../lib/piece.js";
 import { built } from "../lib/report.js";
-import { visible } from "../lib/piece.js";
+import { link } from "../lib/state.js";
 import { failure } from "../lib/status.js";
 import { describe } from "../lib/tokenizers.js";
-import { mount as mountDetails, whyLink } from "./piece-details.js";
 import { mount as mountList } from "./piece-list.js";
 
 /**
@@ -18,12 +18,60 @@ import { mount as mountList } from "./piece-list.js";
  * @property {(span: [number, number] | null) => void} onPoint
  */
 
+/** Characters on each side of a piece that go with it to the Why view. */
+const CONTEXT = 80;
+const MOST_LETTERS = 40;
+
+/** @type {Record<string, string | undefined>} */
+const REMARKS = {
+  unknown: "Not in the vocabulary: the model cannot tell what stood here.",
+  partial: "Holds only some of a character's bytes.",
+  special: "A special token: a signal to the model, not text.",
+};
+
 /**
- * A term and its number, for a `figures` list.
- * @param {string} term
- * @param {string} value
+ * The address of the Why view for a piece, with the whole words around it.
+ * @param {import("../lib/split.js").Split} split
+ * @param {import("../lib/split.js").Piece} piece
  */
-export const figure = (term, value) => h("div", {}, h("dt", {}, term), h("dd", {}, value));
+function whyLink({ source, columns }, { start, end }) {
+  const at = Math.max(start, end - 1);
+  let before = source.slice(Math.max(0, at - CONTEXT), at);
+  let after = source.slice(at, at + CONTEXT);
+  if (at > CONTEXT) before = before.replace(/^\S+(?=\s)/u, "");
+  if (at + CONTEXT < source.length) after = after.replace(/(?<=.)\s\S*$/su, "");
+  return link("why", { text: before + after, t: columns.tokenizer, at: [...before].length });
+}
+
+/**
+ * What is inside one piece: its ID, its bytes and its letters.
+ * @param {import("../lib/split.js").Split} split
+ * @param {import("../lib/split.js").Piece} piece
+ * @param {boolean} links Whether to link to the Why and Vocabulary views.
+ */
+function detailsOf(split, piece, links) {
+  const { id, start, end, kind } = piece;
+  const { source, columns } = split;
+  const letters = [...(kind === "normal" || kind === "special" ? piece.text : source.slice(start, end))];
+  const remark = piece.framing ? "Framing: the chat template wrote this." : REMARKS[kind];
+  return [
+    h("dl", {},
+      fact("Token", h("bdi", {}, patch(piece.token, { index: piece.index }))),
+      fact("ID", links && !piece.framing ? h("a", { href: link("vocabulary", { t: columns.tokenizer, id }) }, id) : id),
+      kind !== "unknown" && fact("Bytes", piece.bytes),
+      kind !== "special" && fact(kind === "normal" ? "Letters" : "Stands for",
+        letters.slice(0, MOST_LETTERS).map((letter) =>
+          h("bdi", { class: "letter", title: codePointName(letter) }, visible(letter))),
+        letters.length > MOST_LETTERS && ` and ${letters.length - MOST_LETTERS} more`),
+      fact("In the text", h("bdi", {},
+        visible(source.slice(Math.max(0, start - 12), start), false),
+        h("mark", {}, visible(source.slice(start, Math.min(end, start + MOST_LETTERS)), false)),
+        visible(source.slice(end, end + 12), false))),
+    ),
+    h("p", { class: "muted" }, remark, " ",
+      links && !piece.framing && h("a", { href: whyLink(split, piece) }, "Why this cut?")),
+  ];
+}
 
 /** @param {import("../lib/split.js").RoundTrip} trip */
 function lossesOf({ losses, complete }) {
@@ -48,19 +96,20 @@ export function mount(element, { name, brief, links, onPoint }) {
   const verdict = h("span", { class: "badge" });
   const figures = h("dl", { class: "figures" });
   const listHost = h("div");
-  const detailsHost = h("div", { class: "piece-details" });
+  const details = h("div", { class: "piece-details" });
   const remarks = h("div", { class: "losses" });
   const chartHost = h("div", { hidden: brief });
   const origin = h("div", { class: "origin muted", hidden: brief });
   fill(element,
     h("div", { class: "stack tight" },
       h("div", { class: "row" }, h("h2", {}, name), teaching, verdict), figures),
-    listHost, detailsHost, chartHost, h("div", { class: "stack tight" }, remarks, origin));
+    listHost, details, chartHost, h("div", { class: "stack tight" }, remarks, origin));
 
-  const details = mountDetails(detailsHost, { links });
+  const click = links ? " Click it, or press Enter, to see why it was cut so." : "";
+  const prompt = h("p", { class: "muted" }, `Point at a piece, or use the arrow keys, to look inside it.${click}`);
   const list = mountList(listHost, {
     onPoint(piece) {
-      if (piece) details.update({ split, piece });
+      if (split && piece) fill(details, detailsOf(split, piece, links));
       onPoint(piece && [piece.start, piece.end]);
     },
     onOpen(piece) {
@@ -89,14 +138,14 @@ export function mount(element, { name, brief, links, onPoint }) {
       split = shown.split;
       const { count, characters_per_token: density, round_trip: trip, framing, note, length_chart } = split.columns;
       fill(figures,
-        figure(count === 1 ? "token" : "tokens", number(count)),
-        framing && figure("of them framing", number(framing.length)),
-        figure("non-space characters per token", density === null ? "–" : number(density, 2)));
+        fact(count === 1 ? "token" : "tokens", number(count)),
+        framing && fact("of them framing", number(framing.length)),
+        fact("non-space characters per token", density === null ? "–" : number(density, 2)));
       verdict.className = `badge ${trip ? (trip.lossless ? "good" : "bad") : ""}`;
       if (trip) verdict.textContent = trip.lossless ? "✓ Decodes to the same text" : "≠ Decodes to other text";
       else verdict.textContent = note ? "Generic template" : "Its own template";
       fill(remarks, trip && !trip.lossless && lossesOf(trip), note && h("p", { class: "muted" }, note));
-      details.update({ piece: null });
+      fill(details, prompt);
       fill(chartHost, built(length_chart));
       listHost.hidden = count === 0;
       list.update(shown);

@@ -1,12 +1,8 @@
 /** A text box that also takes a file, and can mark a span of its text. */
 
-import { fileButton } from "../lib/controls.js";
-import { fill, h, uniqueId, useStyles } from "../lib/dom.js";
+import { fill, h, uniqueId } from "../lib/dom.js";
+import { fileSource } from "../lib/files.js";
 import { codePoints } from "../lib/format.js";
-import { failure } from "../lib/status.js";
-import { readText } from "../lib/text-file.js";
-
-useStyles("text-editor");
 
 /** The mark needs a second layout of the text before it, which for more would stall the page. */
 const FURTHEST_MARK = 30_000;
@@ -14,7 +10,6 @@ const FURTHEST_MARK = 30_000;
 /**
  * @typedef {object} Props
  * @property {string} text
- * @property {string} [label]
  * @property {[number, number] | null} [mark] A span in code points.
  * @property {(text: string, caret: number) => void} [onInput] The caret counts UTF-16 units. This is
  *   not called while an input method is composing.
@@ -26,7 +21,6 @@ const FURTHEST_MARK = 30_000;
  */
 export function mount(element, props) {
   const id = uniqueId("text");
-  const notice = h("div");
   const backdrop = h("div", { class: "editor-backdrop", "aria-hidden": true });
   const box = h("textarea", {
     id, value: props.text, rows: 4, spellcheck: "false", autocapitalize: "off",
@@ -44,35 +38,18 @@ export function mount(element, props) {
   /** @param {string} text */
   function report(text, caret = 0) {
     props = { ...props, text, mark: null };
-    if (notice.firstChild) fill(notice);
     if (backdrop.firstChild) fill(backdrop);
     props.onInput?.(text, caret);
   }
 
-  /** @param {File} file */
-  async function openFile(file) {
-    try {
-      const text = await readText(file);
-      box.value = text;
-      report(text);
-      if (text.includes("\r")) {
-        fill(notice, h("p", { class: "note" },
-          "The file's carriage returns are counted. If you edit the text, each line will end in a line feed alone."));
-      }
-    } catch (error) {
-      fill(notice, failure(error));
+  /** @param {string} text */
+  function opened(text) {
+    box.value = text;
+    report(text);
+    if (text.includes("\r")) {
+      fill(notice, h("p", { class: "note" },
+        "The file's carriage returns are counted. If you edit the text, each line will end in a line feed alone."));
     }
-  }
-
-  /** @param {DragEvent} event */
-  function drag(event) {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    frame.classList.toggle("dropping", event.type === "dragover");
-    if (event.type !== "drop") return;
-    const { files } = event.dataTransfer;
-    if (files.length === 1) openFile(files[0]);
-    else fill(notice, failure(`That is ${files.length} files. Drop one at a time.`));
   }
 
   function drawMark() {
@@ -90,10 +67,11 @@ export function mount(element, props) {
     backdrop.scrollTop = box.scrollTop;
   }
 
-  const frame = h("div", { class: "editor-frame", ondragover: drag, ondragleave: drag, ondrop: drag }, backdrop, box);
+  const frame = h("div", { class: "editor-frame" }, backdrop, box);
+  const { button: opener, notice } = fileSource(frame, opened, "Open a file…");
   fill(element, h("div", { class: "editor" },
     h("div", { class: "row spread" },
-      h("label", { class: "label", for: id }, props.label ?? "Text"), fileButton("Open a file…", openFile)),
+      h("label", { class: "label", for: id }, "Text to split"), opener),
     frame, notice));
 
   return {
@@ -107,6 +85,5 @@ export function mount(element, props) {
       props = { ...props, ...changed };
       drawMark();
     },
-    destroy: () => fill(element),
   };
 }

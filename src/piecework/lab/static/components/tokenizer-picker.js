@@ -1,21 +1,18 @@
 /** Chooses one tokenizer or several: from the list, by name, or by upload. */
 
-import { field, fileButton } from "../lib/controls.js";
-import { fill, h, useStyles } from "../lib/dom.js";
 import { latest } from "../lib/api.js";
-import { downloadButton, failure, loading } from "../lib/status.js";
-import { describe, listTokenizers, remove, workspace, upload } from "../lib/tokenizers.js";
-
-useStyles("tokenizer-picker");
+import { field } from "../lib/controls.js";
+import { button, fill, h } from "../lib/dom.js";
+import { fileButton } from "../lib/files.js";
+import { failure, loading } from "../lib/status.js";
+import { describe, listTokenizers, remove, upload, workspace } from "../lib/tokenizers.js";
 
 /** @typedef {import("../lib/tokenizers.js").Listing} Listing */
 /**
  * @typedef {object} Props
  * @property {string[]} names The chosen ones.
  * @property {number} [max] How many may be chosen; 1 by default.
- * @property {string} [label]
- * @property {boolean} [offerDownload] False if the view offers it elsewhere.
- * @property {(names: string[]) => void} [onChange] Also called when a chosen one is downloaded.
+ * @property {(names: string[]) => void} [onChange]
  */
 
 /** @param {Listing} listing */
@@ -35,7 +32,6 @@ export function mount(element, props) {
   let known = new Map();
   const newest = latest();
   const slots = h("div", { class: "picker-slots" });
-  const downloads = h("div", { class: "row" });
   const notice = h("div");
   const problem = h("div");
 
@@ -69,7 +65,7 @@ export function mount(element, props) {
   const more = h("button", {
     type: "button", class: "quiet", "aria-expanded": false, onclick: () => open(Boolean(panel.hidden)),
   }, "Other…");
-  fill(element, h("div", { class: "picker" }, slots, downloads, panel, problem));
+  fill(element, h("div", { class: "picker" }, slots, panel, problem));
 
   /** @param {boolean} shown */
   function open(shown) {
@@ -122,7 +118,7 @@ export function mount(element, props) {
    * @param {number} index
    */
   function slot(chosen, index) {
-    const { names, max = 1, label = "Tokenizer" } = props;
+    const { names, max = 1 } = props;
     const listings = [...known.values()];
     const groups = [...new Set(listings.map(groupOf))].map((group) =>
       h("optgroup", { label: group }, listings.filter((each) => groupOf(each) === group).map((each) =>
@@ -131,7 +127,7 @@ export function mount(element, props) {
     );
     const select = h("select", {
       value: chosen,
-      "aria-label": max > 1 ? `${label} ${index + 1}` : label,
+      "aria-label": max > 1 ? `Tokenizer ${index + 1}` : "Tokenizer",
       onchange: () => choose(names.with(index, select.value), index),
     }, !known.has(chosen) && h("option", { value: chosen }, chosen), groups);
     return h("span", { class: "picker-slot" }, select, names.length > 1 && h("button", {
@@ -141,18 +137,15 @@ export function mount(element, props) {
   }
 
   function draw() {
-    const { names, max = 1, offerDownload = true } = props;
+    const { names, max = 1 } = props;
     const listings = [...known.values()];
     const next = listings.find((each) => each.ready && !names.includes(each.name));
     const focused = [...slots.querySelectorAll("select")].findIndex((each) => each.matches(":focus"));
-    fill(slots, names.map(slot), next && names.length < max && h("button", {
-      type: "button", onclick: () => choose([...names, next.name], names.length),
-    }, "+ Compare"), more);
+    const compare = next && names.length < max && button("+ Compare", () => choose([...names, next.name], names.length));
+    fill(slots, names.map(slot), compare, more);
     slots.querySelectorAll("select")[focused]?.focus();
-    fill(downloads, offerDownload && names.filter((each) => known.get(each)?.ready === false)
-      .map((each) => downloadButton(each, () => props.onChange?.(props.names))));
     fill(owned, listings.filter((each) => each.own).map((each) =>
-      h("button", { type: "button", class: "small", onclick: () => forget(each.name) }, `Forget ${each.name}`)));
+      button(`Forget ${each.name}`, () => forget(each.name), "small")));
   }
 
   async function fetchListings() {
@@ -187,7 +180,6 @@ export function mount(element, props) {
     destroy() {
       newest.cancel();
       workspace.removeEventListener("change", refresh);
-      fill(element);
     },
   };
 }

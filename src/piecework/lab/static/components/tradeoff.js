@@ -2,10 +2,10 @@
 
 import { get, latest, post } from "../lib/api.js";
 import { field } from "../lib/controls.js";
-import { fill, h } from "../lib/dom.js";
+import { button, fill, h } from "../lib/dom.js";
+import { fileSource } from "../lib/files.js";
 import { number } from "../lib/format.js";
 import { answers, figures, notes, sections } from "../lib/report.js";
-import { fileSource } from "../lib/report-inputs.js";
 import { failure, loading } from "../lib/status.js";
 
 /**
@@ -116,14 +116,13 @@ export function mount(element, props) {
       change(shape);
       drawSliders();
     };
-    return h("button", { type: "button", class: "chip", onclick }, title);
+    return button(title, onclick, "chip");
   });
-  const button = h("button", { type: "button", onclick: () => measure(area.value) }, "Measure");
   const own = h(
     "details",
-    {},
+    { hidden: props.ownText === false },
     h("summary", {}, "Measure your own text"),
-    h("div", { class: "stack tight" }, area, h("div", { class: "row spread" }, button, file.button), file.problem),
+    h("div", { class: "stack tight" }, area, h("div", { class: "row spread" }, button("Measure", () => measure(area.value)), file.button), file.notice),
   );
   const controls = h(
     "div",
@@ -132,17 +131,8 @@ export function mount(element, props) {
     h("section", { class: "card stack" }, h("h2", {}, "The model"), h("div", { class: "row" }, shapes), sliders),
   );
   fill(element, h("div", { class: "report-frame" }, h("div", { class: "report-layout" }, controls, result.element)));
-
-  /** @param {Props} next */
-  function update(next) {
-    props = { ...props, ...next };
-    own.hidden = props.ownText === false;
-    drawCorpora();
-    drawSliders();
-    ask();
-  }
-
-  update({});
+  drawSliders();
+  ask();
   listing.run(
     (signal) => get("/tradeoff/corpora", {}, signal),
     (all) => {
@@ -151,11 +141,5 @@ export function mount(element, props) {
     },
     (error) => fill(progress, failure(error)),
   );
-  return {
-    update,
-    destroy() {
-      for (const each of [result, listing, measuring]) each.cancel();
-      fill(element);
-    },
-  };
+  return { destroy: () => [result, listing, measuring].forEach((each) => each.cancel()) };
 }

@@ -2,13 +2,11 @@
 
 import { ApiError, latest, post } from "../lib/api.js";
 import { field } from "../lib/controls.js";
-import { fill, h, useStyles } from "../lib/dom.js";
-import { number, plural, size as bytes } from "../lib/format.js";
+import { fill, h } from "../lib/dom.js";
+import { size as bytes, number, plural } from "../lib/format.js";
 import { drawSplit, takeAway } from "../lib/made.js";
+import { piece } from "../lib/piece.js";
 import { failure, loading } from "../lib/status.js";
-import { mergeTable, pairTable } from "./trainer-tables.js";
-
-useStyles("train");
 
 /**
  * @typedef {object} Props
@@ -28,6 +26,63 @@ const WITHOUT_MERGES = {
   word: "A word vocabulary merges nothing. Each step adds the next most frequent word.",
   char: "A character vocabulary merges nothing. Its size is set by the characters in the corpus.",
 };
+
+/** @typedef {{ left: string, right: string, count: number }} Pair */
+/** @typedef {Pair & { rank: number, token: string, id: number }} Merge */
+
+/**
+ * @param {string} text
+ * @param {number} index
+ */
+const patch = (text, index) => h("bdi", {}, piece(text, { index }));
+
+/** @param {Pair} pair */
+const joined = ({ left, right }) => [patch(left, 0), " + ", patch(right, 1)];
+
+/**
+ * @param {string} caption
+ * @param {string[]} heads Those after the second are over numbers.
+ * @param {HTMLElement[]} rows
+ * @param {string} otherwise What to say if there are no rows.
+ */
+function table(caption, heads, rows, otherwise) {
+  const cells = heads.map((head, at) => h("th", { scope: "col", class: at > 1 ? "num" : null }, head));
+  const none = h("tr", {}, h("td", { colspan: heads.length, class: "muted" }, otherwise));
+  const body = h("tbody", {}, rows.length ? rows : none);
+  return h("table", {}, h("caption", {}, caption), h("thead", {}, h("tr", {}, cells)), body);
+}
+
+/** @param {Pair[]} pairs */
+function pairTable(pairs) {
+  const rows = pairs.map((pair, at) => {
+    const bar = h("span", { class: "trainer-bar", style: { "--share": pair.count / pairs[0].count } });
+    return h(
+      "tr",
+      { class: at ? null : "next" },
+      h("td", {}, joined(pair), at === 0 && [" ", h("span", { class: "badge accent" }, "next")]),
+      h("td", {}, bar),
+      h("td", { class: "num" }, number(pair.count)),
+    );
+  });
+  const otherwise = "Training stopped here. Press Play to watch it from the start.";
+  return table("Most frequent pairs in the corpus", ["Pair", "Frequency", "Count"], rows, otherwise);
+}
+
+/** @param {Merge[]} merges */
+function mergeTable(merges) {
+  const rows = merges.map((merge) =>
+    h(
+      "tr",
+      {},
+      h("td", { class: "muted" }, number(merge.rank + 1)),
+      h("td", {}, joined(merge), " → ", patch(merge.token, 2)),
+      h("td", { class: "num" }, number(merge.count)),
+      h("td", { class: "num" }, merge.id),
+    ),
+  );
+  const otherwise = "None yet: every token is from the alphabet. Press Next or Play.";
+  return table("Latest merges", ["No.", "Merge", "Count", "ID"], rows, otherwise);
+}
 
 /**
  * @param {HTMLElement} element
@@ -196,11 +251,5 @@ export function mount(element, props) {
   body.hidden = true;
   fill(element, h("div", { class: "card stack trainer" }, state, body));
   update({});
-  return {
-    update,
-    destroy() {
-      stop();
-      fill(element);
-    },
-  };
+  return { update, destroy: stop };
 }

@@ -1,13 +1,11 @@
 /** The choice of a corpus, an algorithm and a size. */
 
 import { get } from "../lib/api.js";
-import { field, fileButton } from "../lib/controls.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { field } from "../lib/controls.js";
+import { button, fill, h } from "../lib/dom.js";
+import { fileSource } from "../lib/files.js";
 import { codePoints, number, plural } from "../lib/format.js";
 import { failure } from "../lib/status.js";
-import { readText } from "../lib/text-file.js";
-
-useStyles("train");
 
 /** @typedef {{ corpus: string | null, algorithm: string, size: number }} Recipe A null corpus is the story. */
 /** @typedef {Recipe & { onTrain: (recipe: Recipe) => void }} Props */
@@ -22,20 +20,6 @@ export const ALGORITHMS = new Map([
 ]);
 
 /**
- * @param {File} file
- * @param {number} most In characters.
- */
-async function textOf(file, most) {
-  const text = await readText(file);
-  if (text.includes("\0")) throw new Error(`${file.name} is not plain text. Save it as UTF-8, then open it again.`);
-  if (codePoints(text).length > most) {
-    const remedy = "Use a part of it, or the command piecework train.";
-    throw new Error(`${file.name} is over the limit of ${plural(most, "character")}. ${remedy}`);
-  }
-  return text;
-}
-
-/**
  * @param {HTMLElement} element
  * @param {Props} props
  */
@@ -47,11 +31,13 @@ export function mount(element, props) {
 
   const count = h("p", { class: "muted small" });
   const about = h("p", { class: "muted small" });
-  const problem = h("div", { class: "train-problem" });
+  const form = h("form", { class: "card stack", onsubmit });
+  const { button: upload, notice: problem } = fileSource(form, opened, "Upload a text file");
+  problem.className = "train-problem";
   const box = h("textarea", { rows: 10, dir: "auto", spellcheck: "false", oninput: () => setCorpus(box.value) });
   const options = [...ALGORITHMS].map(([value, [title]]) => h("option", { value }, title));
-  const algorithm = h("select", { onchange: describe }, options);
-  const size = h("input", { type: "number", min: 1, required: true });
+  const algorithm = h("select", { value: props.algorithm, onchange: describe }, options);
+  const size = h("input", { type: "number", min: 1, value: props.size, required: true });
 
   function describe() {
     about.textContent = ALGORITHMS.get(algorithm.value)?.[1] ?? "";
@@ -66,8 +52,18 @@ export function mount(element, props) {
     fill(problem);
   }
 
-  /** @param {File} file */
-  const upload = (file) => textOf(file, mostCharacters).then(setCorpus, (error) => fill(problem, failure(error)));
+  /**
+   * @param {string} text
+   * @param {string} name
+   */
+  function opened(text, name) {
+    if (text.includes("\0")) throw new Error(`${name} is not plain text. Save it as UTF-8, then open it again.`);
+    if (codePoints(text).length > mostCharacters) {
+      const remedy = "Use a part of it, or the command piecework train.";
+      throw new Error(`${name} is over the limit of ${plural(mostCharacters, "character")}. ${remedy}`);
+    }
+    setCorpus(text);
+  }
 
   async function prepare() {
     try {
@@ -87,37 +83,16 @@ export function mount(element, props) {
     props.onTrain({ corpus, algorithm: algorithm.value, size: size.valueAsNumber });
   }
 
-  /** @param {DragEvent} event */
-  function ondrop(event) {
-    const file = event.dataTransfer?.files[0];
-    if (!file) return;
-    event.preventDefault();
-    upload(file);
-  }
-
-  /** @param {Partial<Props>} changes */
-  function update(changes) {
-    props = { ...props, ...changes };
-    algorithm.value = props.algorithm;
-    size.value = String(props.size);
-    setCorpus(props.corpus);
-    describe();
-  }
-
-  const restore = h("button", { type: "button", class: "quiet small", onclick: () => setCorpus(null) }, "Use the story");
-  fill(
-    element,
-    h(
-      "form",
-      { class: "card stack", onsubmit, ondrop },
-      h("div", { class: "stack tight" }, field("Corpus", box), count, h("div", { class: "row" }, fileButton("Upload a text file", upload), restore)),
-      problem,
-      h("div", { class: "train-choices" }, field("Algorithm", algorithm), field("Largest size", size)),
-      about,
-      h("button", { class: "primary" }, "Train"),
-    ),
+  const restore = button("Use the story", () => setCorpus(null), "quiet small");
+  form.append(
+    h("div", { class: "stack tight" }, field("Corpus", box), count, h("div", { class: "row" }, upload, restore)),
+    problem,
+    h("div", { class: "train-choices" }, field("Algorithm", algorithm), field("Largest size", size)),
+    about,
+    h("button", { class: "primary" }, "Train"),
   );
-  update({});
+  fill(element, form);
+  setCorpus(corpus);
+  describe();
   prepare();
-  return { update, destroy: () => fill(element) };
 }

@@ -2,12 +2,10 @@
 
 import { latest, post } from "../lib/api.js";
 import { field, sampleField } from "../lib/controls.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { drawSplit, takeAway } from "../lib/made.js";
 import { piece } from "../lib/piece.js";
 import { empty, failure, loading } from "../lib/status.js";
-
-useStyles("train");
 
 /** @typedef {{ title: string, pieces: string[] }} Vocabulary */
 /**
@@ -90,37 +88,15 @@ function column(vocabulary, { editable, keep }, text, changed) {
  * @param {Props} props
  */
 export function mount(element, props) {
-  /** @type {ReturnType<typeof column>[]} */
-  let columns = [];
-  const cancel = () => columns.forEach((each) => each.cancel());
-
-  function build() {
-    cancel();
-    const vocabularies = props.vocabularies.map((each) => ({ ...each }));
-    const changed = () => {
-      props = { ...props, vocabularies };
-      props.onChange?.({ text: props.text, vocabularies });
-    };
-    const sample = sampleField(props, (text) => {
-      props = { ...props, text };
-      columns.forEach((each) => each.refresh());
-      changed();
-    });
-    columns = vocabularies.map((each) => column(each, props, () => props.text, changed));
-    const cards = h("div", { class: "columns" }, columns.map((each) => each.element));
-    fill(element, h("div", { class: "stack" }, sample, cards));
-  }
-
-  build();
-  return {
-    /** @param {Partial<Props>} changes */
-    update(changes) {
-      props = { ...props, ...changes };
-      build();
-    },
-    destroy() {
-      cancel();
-      fill(element);
-    },
-  };
+  let { text } = props;
+  const vocabularies = props.vocabularies.map((each) => ({ ...each }));
+  const changed = () => props.onChange?.({ text, vocabularies });
+  const columns = vocabularies.map((each) => column(each, props, () => text, changed));
+  const sample = sampleField(props, (typed) => {
+    text = typed;
+    columns.forEach((each) => each.refresh());
+    changed();
+  });
+  fill(element, h("div", { class: "stack" }, sample, h("div", { class: "columns" }, columns.map((each) => each.element))));
+  return { destroy: () => columns.forEach((each) => each.cancel()) };
 }

@@ -2,14 +2,11 @@
 
 import { latest, post } from "../lib/api.js";
 import { field, segmented, toggle } from "../lib/controls.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { button, fill, h } from "../lib/dom.js";
 import { number, plural } from "../lib/format.js";
 import { empty, failure, loading } from "../lib/status.js";
 import { choices } from "./why/choices.js";
 import { chipWithId } from "./why/symbols.js";
-
-useStyles("symbols");
-useStyles("vocabulary");
 
 /**
  * @typedef {{ query: string, kind: string, ignoreCase: boolean }} Search
@@ -40,7 +37,7 @@ export function mount(element, props) {
   const results = h("div", { class: "results" }, loading());
   const [earlier, later] = [-PAGE, PAGE].map((by) => {
     const onclick = () => offset + by >= 0 && offset + by < matches && load(offset + by);
-    return h("button", { type: "button", class: "small", onclick }, by < 0 ? "Earlier" : "Later");
+    return button(by < 0 ? "Earlier" : "Later", onclick, "small");
   });
   const root = h(
     "div",
@@ -94,10 +91,7 @@ export function mount(element, props) {
       else if ("tokenizer" in changed) load(0);
       else markChosen();
     },
-    destroy() {
-      newest.cancel();
-      root.remove();
-    },
+    destroy: newest.cancel,
   };
 }
 

@@ -1,7 +1,7 @@
 /** Why a text splits as it does: its words, one word's stages, and the model's work on that word. */
 
 import { latest, post } from "../lib/api.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { card, fill, h } from "../lib/dom.js";
 import { codePoints, number } from "../lib/format.js";
 import { piece } from "../lib/piece.js";
 import { empty, failure, loading } from "../lib/status.js";
@@ -10,10 +10,6 @@ import { choices } from "./why/choices.js";
 import { lattice } from "./why/lattice.js";
 import { playback } from "./why/playback.js";
 import { stages } from "./why/stages.js";
-import { card } from "./why/symbols.js";
-
-useStyles("symbols");
-useStyles("why");
 
 /**
  * @typedef {object} Props
@@ -166,7 +162,6 @@ export function mount(element, props) {
     destroy() {
       newest.cancel();
       stopPlayback();
-      root.remove();
     },
   };
 }

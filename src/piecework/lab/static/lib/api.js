@@ -38,7 +38,7 @@ export async function request(path, options = {}) {
     if (options.signal?.aborted) throw error;
     throw new ApiError("The lab does not answer. Check that `piecework lab` is still running.", 0);
   }
-  if (response.ok) return response.status === 204 ? null : response.json();
+  if (response.ok) return response.json();
   const body = await response.json().catch(() => null);
   throw new ApiError(messageOf(body, response.status), response.status, body);
 }

@@ -1,6 +1,6 @@
 /** Small controls that several views use. */
 
-import { h } from "./dom.js";
+import { button, h } from "./dom.js";
 import { addressForOthers } from "./setup.js";
 import { flushParams } from "./state.js";
 
@@ -21,6 +21,24 @@ export function field(label, control) {
 export function toggle(label, checked, onChange) {
   const box = h("input", { type: "checkbox", checked, onchange: () => onChange(box.checked) });
   return h("label", { class: "toggle" }, box, label);
+}
+
+/**
+ * A field that may be left empty. It reports only valid values, and says what is wrong with others.
+ * @param {string} label
+ * @param {string | number | null | undefined} value
+ * @param {(value: number | null) => void} onChange
+ * @param {{ min?: number, step?: "any" | 1, placeholder?: string }} [options]
+ */
+export function numberField(label, value, onChange, options = {}) {
+  const problem = h("span", { class: "report-problem", role: "status" });
+  function oninput() {
+    input.ariaInvalid = String(!input.validity.valid);
+    problem.textContent = input.validationMessage;
+    if (input.validity.valid) onChange(input.value === "" ? null : input.valueAsNumber);
+  }
+  const input = h("input", { type: "number", min: 0, max: 1e9, step: 1, value, oninput, ...options });
+  return { element: h("div", {}, field(label, input), problem), input };
 }
 
 /**
@@ -58,25 +76,9 @@ export function sampleField({ text = "", examples = [], label = "Text to split" 
       box.value = example;
       onChange(example);
     };
-    return h("button", { type: "button", class: "chip", onclick }, example);
+    return button(example, onclick, "chip");
   });
   return h("div", { class: "stack tight" }, field(label, box), chips.length > 0 && h("div", { class: "row" }, chips));
-}
-
-/**
- * A button that opens the file chooser.
- * @param {string} label
- * @param {(file: File) => unknown} onFile
- */
-export function fileButton(label, onFile, accept = "") {
-  const onchange = () => {
-    const file = input.files?.[0];
-    input.value = "";
-    if (file) onFile(file);
-  };
-  const input = h("input", { type: "file", hidden: true, accept, onchange });
-  const button = h("button", { type: "button", class: "quiet small", onclick: () => input.click() }, label);
-  return h("span", {}, button, input);
 }
 
 /**
@@ -109,5 +111,5 @@ export function copyLinkButton() {
     }
     setTimeout(() => (note.textContent = ""), 6000);
   }
-  return h("span", { class: "row copy-link" }, note, h("button", { type: "button", onclick }, "Copy link"));
+  return h("span", { class: "row copy-link" }, note, button("Copy link", onclick));
 }

@@ -91,26 +91,6 @@ export function uniqueId(prefix = "id") {
   return `${prefix}-${++ids}`;
 }
 
-/** @type {Map<string, Promise<unknown>>} */
-const sheets = new Map();
-
-/**
- * Load `css/NAME.css`, once. Called at the top of a module, it is in place before the view mounts.
- * @param {string} name
- */
-export function useStyles(name) {
-  if (sheets.has(name)) return;
-  const href = new URL(`../css/${name}.css`, import.meta.url).href;
-  const loaded = new Promise((done) => {
-    document.head.append(h("link", { rel: "stylesheet", href, onload: done, onerror: done }));
-  });
-  sheets.set(name, loaded);
-}
-
-export function stylesLoaded() {
-  return Promise.all(sheets.values());
-}
-
 /**
  * The heading of a view.
  * @param {string} title
@@ -125,3 +105,26 @@ export function viewHeader(title, lead, ...actions) {
     actions.length > 0 && h("div", { class: "row" }, actions),
   );
 }
+
+/**
+ * @param {string} title
+ * @param {Child} content
+ */
+export function card(title, content) {
+  return h("section", { class: "card stack" }, h("h2", {}, title), content);
+}
+
+/**
+ * A term and its value, for a `dl`.
+ * @param {string} term
+ * @param {...Child} value
+ */
+export const fact = (term, ...value) => h("div", {}, h("dt", {}, term), h("dd", {}, ...value));
+
+/**
+ * A button that submits no form.
+ * @param {Child} label
+ * @param {() => unknown} onclick
+ * @param {string} [look] Its class.
+ */
+export const button = (label, onclick, look) => h("button", { type: "button", class: look, onclick }, label);

@@ -2,10 +2,10 @@
 
 import { latest } from "./api.js";
 import { field } from "./controls.js";
-import { fill, h } from "./dom.js";
+import { button, fill, h } from "./dom.js";
+import { saveFile } from "./files.js";
 import { plural } from "./format.js";
 import { piece } from "./piece.js";
-import { saveFile } from "./save-file.js";
 import { link, shared } from "./state.js";
 import { failure } from "./status.js";
 
@@ -82,7 +82,7 @@ export function takeAway(call, sample) {
       { class: "row end" },
       field("Name", name),
       h("button", {}, "Use in other views"),
-      h("button", { type: "button", onclick: () => call("file", {}).then(save, fail) }, "Download tokenizer.json"),
+      button("Download tokenizer.json", () => call("file", {}).then(save, fail)),
     ),
     outcome,
   );

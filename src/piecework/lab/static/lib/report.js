@@ -1,11 +1,8 @@
 /** The library's reports, as `lab/outline.py` sends them. */
 
 import { latest, post } from "./api.js";
-import { fill, h, svg, useStyles } from "./dom.js";
+import { card, fill, h, svg } from "./dom.js";
 import { failure, loading } from "./status.js";
-
-useStyles("report");
-useStyles("blocks");
 
 /**
  * @typedef {{ tag: any, attributes: Record<string, string>, style: Record<string, number>,
@@ -64,7 +61,7 @@ export function sections(report, titles, tables = true) {
   return (chosen ?? report.sections).map(({ title, blocks }) => {
     const charts = blocks.filter(({ tag }) => tag === "figure");
     const shown = tables || !charts.length ? blocks : charts;
-    return h("section", { class: "card stack" }, h("h2", {}, title), shown.map(built));
+    return card(title, shown.map(built));
   });
 }
 

@@ -25,6 +25,16 @@ export function route() {
 }
 
 /**
+ * A number from the fragment, or undefined.
+ * @param {URLSearchParams} params
+ * @param {string} key
+ */
+export function numberParam(params, key) {
+  const value = Number.parseFloat(params.get(key) ?? "");
+  return Number.isFinite(value) ? value : undefined;
+}
+
+/**
  * The `href` of a view, as in `link("why", { text, t: name, at: 4 })`.
  * @param {string} view
  * @param {import("./api.js").Query} [params]

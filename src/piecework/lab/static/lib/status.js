@@ -1,7 +1,7 @@
 /** Loading, empty and error states. Each message should say what to do next. */
 
 import { ApiError } from "./api.js";
-import { fill, h } from "./dom.js";
+import { button, fill, h } from "./dom.js";
 import { download } from "./tokenizers.js";
 
 export function loading(message = "Working…") {
@@ -32,8 +32,8 @@ export function downloadButton(name, onReady) {
     fill(element);
     onReady?.();
   }
-  const button = h("button", { type: "button", class: "primary", onclick: start }, `Download ${name}`);
-  const element = h("div", {}, button);
+  /** @type {HTMLElement} */
+  const element = h("div", {}, button(`Download ${name}`, start, "primary"));
   return element;
 }
 
@@ -51,6 +51,6 @@ export function failure(error, retry) {
     "div",
     { class: "status error", role: "alert" },
     h("p", {}, error instanceof Error ? error.message : String(error)),
-    retry && h("button", { type: "button", class: "small", onclick: () => retry() }, "Try again"),
+    retry && button("Try again", () => retry(), "small"),
   );
 }

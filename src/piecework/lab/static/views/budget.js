@@ -3,8 +3,7 @@
 import * as budget from "../components/budget.js";
 import { copyLinkButton } from "../lib/controls.js";
 import { fill, h, viewHeader } from "../lib/dom.js";
-import { numberParam } from "../lib/report-inputs.js";
-import { route, saveParams, shared } from "../lib/state.js";
+import { numberParam, route, saveParams, shared } from "../lib/state.js";
 
 /**
  * A model in the fragment is its name, or JSON if it has settings.

@@ -1,17 +1,14 @@
 /** `#/course`, `#/course/LESSON/SECTION`, `#/course/glossary/TERM` and `#/course/review`, each with `?lang=CODE`. */
 
-import { drawGlossary } from "../components/course/glossary.js";
 import { drawLesson } from "../components/course/lesson.js";
-import { drawOverview } from "../components/course/overview.js";
+import { drawGlossary, drawOverview } from "../components/course/overview.js";
 import { coursePage } from "../components/course/page.js";
 import { drawReview } from "../components/course/review.js";
 import { getCourse, getGlossary, getLesson } from "../lib/course.js";
-import { fill, h, useStyles } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { schedule } from "../lib/progress-store.js";
 import { route } from "../lib/state.js";
 import { empty, failure, loading } from "../lib/status.js";
-
-useStyles("course");
 
 /** @param {HTMLElement} element */
 export function mount(element) {

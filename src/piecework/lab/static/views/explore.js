@@ -5,8 +5,7 @@ import { mount as mountPieces } from "../components/pieces.js";
 import { mount as mountEditor } from "../components/text-editor.js";
 import { mount as mountPicker } from "../components/tokenizer-picker.js";
 import { copyLinkButton, segmented, toggle } from "../lib/controls.js";
-import { fill, h, viewHeader } from "../lib/dom.js";
-import { PRESETS } from "../lib/presets.js";
+import { button, fill, h, viewHeader } from "../lib/dom.js";
 import { route, saveParams, shared } from "../lib/state.js";
 import { failure, loading } from "../lib/status.js";
 import { listTokenizers } from "../lib/tokenizers.js";
@@ -21,6 +20,15 @@ const UNITS = [
   ["toy-bpe", "Subwords"],
   ["toy-chars,toy-words,bytes,toy-bpe", "All four"],
 ];
+/** Texts that each show something about tokenizers. The other scripts are model-translated. */
+const PRESETS = new Map([
+  ["Sentence", "The teacher takes a moonbike home 👋 and waves at 3.14 cats.\nModels never see letters, only pieces."],
+  ["Long word", "Antidisestablishmentarianism is uncharacteristically long, and strawberry has three r's."],
+  ["Emoji", "Hello 👋 from the 👩‍👩‍👧‍👦 in 🇳🇿, thumbs up 👍🏽"],
+  ["Code", 'def area(radius: float) -> float:\n    if radius < 0:\n        raise ValueError("negative radius")\n    return 3.14159 * radius**2\n'],
+  ["Numbers", "7 42 365 1024 65536 1,000,000 3.14159 2024-02-29 $19.99"],
+  ["Other scripts", "Good morning, world\nДоброе утро, мир\nصباح الخير أيها العالم\nसुप्रभात, दुनिया\nおはよう、世界"],
+]);
 const CHAT = [
   { role: "system", content: "Answer in one sentence." },
   { role: "user", content: "What is a token?" },
@@ -101,7 +109,7 @@ function compose(element, params, offered) {
   }
 
   const presets = h("div", { class: "row", role: "group", "aria-label": "Presets" },
-    [...PRESETS].map(([title, text]) => h("button", { type: "button", class: "chip", onclick: () => preset(text) }, title)));
+    [...PRESETS].map(([title, text]) => button(title, () => preset(text), "chip")));
   const modes = segmented("Input", [["text", "Text"], ["chat", "Chat"]], state.chat ? "chat" : "text",
     (mode) => split({ chat: mode === "chat" }));
   const unitsOffered = UNITS.filter(([names]) => names.split(",").every((name) => offered.includes(name)));
@@ -115,15 +123,15 @@ function compose(element, params, offered) {
     piecesHost);
 
   const { text, tokenizers, messages, ids, spaces } = state;
-  const editor = mountEditor(editorHost, { text, label: "Text to split", onInput: (typed, caret) => split({ text: typed }, caret) });
-  const chat = mountChat(chatHost, { messages, onInput: (typed) => split({ messages: typed }) });
-  const picker = mountPicker(pickerHost, { names: tokenizers, max: SIDE_BY_SIDE, offerDownload: false, onChange: choose });
+  const editor = mountEditor(editorHost, { text, onInput: (typed, caret) => split({ text: typed }, caret) });
+  mountChat(chatHost, { messages, onInput: (typed) => split({ messages: typed }) });
+  const picker = mountPicker(pickerHost, { names: tokenizers, max: SIDE_BY_SIDE, onChange: choose });
   const pieces = mountPieces(piecesHost, {
     text, tokenizers, ids, spaces, messages: state.chat ? messages : null, links: true,
     onPoint: (mark) => editor.update({ mark }),
   });
   remember();
-  return [editor, chat, picker, pieces];
+  return [picker, pieces];
 }
 
 /** @param {HTMLElement} element */
@@ -157,7 +165,7 @@ export function mount(element) {
 
   fill(element,
     viewHeader("Explore", "A model reads pieces, not letters. Type something and watch where the cuts fall.",
-      copyLinkButton(), h("button", { type: "button", onclick: reset }, "Reset")),
+      copyLinkButton(), button("Reset", reset)),
     body);
   start(route().params);
   return { destroy };

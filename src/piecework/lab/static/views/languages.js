@@ -3,8 +3,7 @@
 import * as languages from "../components/languages.js";
 import { copyLinkButton } from "../lib/controls.js";
 import { fill, h, viewHeader } from "../lib/dom.js";
-import { numberParam } from "../lib/report-inputs.js";
-import { route, saveParams, shared } from "../lib/state.js";
+import { numberParam, route, saveParams, shared } from "../lib/state.js";
 
 /** @param {languages.Props} props */
 function save({ tokenizers = [], base, price_in, context }) {

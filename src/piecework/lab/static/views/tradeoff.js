@@ -3,8 +3,7 @@
 import * as tradeoff from "../components/tradeoff.js";
 import { copyLinkButton } from "../lib/controls.js";
 import { fill, h, viewHeader } from "../lib/dom.js";
-import { numberParam } from "../lib/report-inputs.js";
-import { route, saveParams } from "../lib/state.js";
+import { numberParam, route, saveParams } from "../lib/state.js";
 
 /** @param {HTMLElement} element */
 export function mount(element) {

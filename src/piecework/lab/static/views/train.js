@@ -47,7 +47,7 @@ function learning(body) {
     save();
   };
   const trainer = mountTrainer(right, { ...state.learned, keep: true, onChange });
-  const form = mountForm(left, {
+  mountForm(left, {
     ...state.learned,
     onTrain(recipe) {
       onChange({ ...recipe, at: recipe.size });
@@ -55,12 +55,12 @@ function learning(body) {
       right.scrollIntoView({ block: "nearest" });
     },
   });
-  return [trainer, form];
+  return trainer;
 }
 
 /** @param {HTMLElement} body */
 function typing(body) {
-  const typed = mountTyped(body, {
+  return mountTyped(body, {
     text: state.typed.text,
     vocabularies: [{ title: "The split with the fewest pieces wins", pieces: state.typed.piece }],
     editable: true,
@@ -70,7 +70,6 @@ function typing(body) {
       save();
     },
   });
-  return [typed];
 }
 
 /** @param {HTMLElement} element */
@@ -83,9 +82,9 @@ export function mount(element) {
     state = linked.mode === "typed" ? { ...linked, learned: state.learned } : { ...linked, typed: state.typed };
   }
   const body = h("div");
-  /** @type {{ destroy(): void }[]} */
-  let mounted = [];
-  const destroy = () => mounted.forEach((each) => each.destroy());
+  /** @type {{ destroy(): void } | undefined} */
+  let mounted;
+  const destroy = () => mounted?.destroy();
 
   /** @param {string} mode */
   function show(mode) {

@@ -4,9 +4,8 @@ import * as embedding from "../components/embedding.js";
 import * as mergeTree from "../components/merge-tree.js";
 import * as picker from "../components/tokenizer-picker.js";
 import * as search from "../components/vocabulary-search.js";
-import { card } from "../components/why/symbols.js";
 import { copyLinkButton, field } from "../lib/controls.js";
-import { fill, h, viewHeader } from "../lib/dom.js";
+import { card, fill, h, viewHeader } from "../lib/dom.js";
 import { route, saveParams, shared } from "../lib/state.js";
 import { empty } from "../lib/status.js";
 
@@ -73,7 +72,7 @@ export function mount(element) {
     choice,
     h("div", { class: "vocabulary-layout" }, card("Tokens", [found, field("Or go to an ID", idInput)]), detail),
   );
-  const chooser = picker.mount(choice, { names: [tokenizer], offerDownload: false, onChange: ([name]) => switchTo(name) });
+  const chooser = picker.mount(choice, { names: [tokenizer], onChange: ([name]) => switchTo(name) });
   const finder = search.mount(found, {
     tokenizer,
     ...sought,

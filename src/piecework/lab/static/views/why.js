@@ -51,7 +51,6 @@ export function mount(element) {
   const explanation = why.mount(result, { ...state, onSelect: (at) => keep({ at }) });
   const chooser = picker.mount(choice, {
     names: [state.tokenizer],
-    offerDownload: false,
     onChange: ([tokenizer]) => change({ tokenizer }),
   });
   keep({});

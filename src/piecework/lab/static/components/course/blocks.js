@@ -6,13 +6,13 @@ import { choose, explainOptions, focusable } from "./question.js";
 
 /** @typedef {import("../../lib/course.js").Component} Component */
 /** @typedef {import("../../lib/dom.js").Child} Child */
-/** @typedef {{ lesson: string, write: import("./prose.js").Writer, embeds: import("./embeds.js").Embeds }} Context */
+/** @typedef {{ lesson: string, write: import("./prose.js").Writer, embed: import("./page.js").Page["embed"] }} Context */
 
 const STEPS = ["Guess", "Change one thing", "Read off the result", "Say why", "Compare with ours"];
 
 /** @type {(component: Component, context: Context) => HTMLElement} */
-function figure({ name, props, caption }, { write, embeds }) {
-  return h("figure", {}, embeds.add(name, props), caption.length > 0 && h("figcaption", {}, write.inline(caption)));
+function figure({ name, props, caption }, { write, embed }) {
+  return h("figure", {}, embed(name, props), caption.length > 0 && h("figcaption", {}, write.inline(caption)));
 }
 
 /**

@@ -2,8 +2,8 @@
 
 import { courseLink } from "../../lib/course.js";
 import { fill, h } from "../../lib/dom.js";
-import { current, record, reopen } from "../../lib/progress-store.js";
 import { XP } from "../../lib/progress.js";
+import { current, record, reopen } from "../../lib/progress-store.js";
 import { drawBlock } from "./blocks.js";
 import { anchor, writer } from "./prose.js";
 import { focusable } from "./question.js";
@@ -34,7 +34,7 @@ function completion(id, page) {
 export function drawLesson(lesson, page) {
   const { id, language: lang } = lesson;
   const write = writer(lang, lesson.terms);
-  const context = { lesson: id, write, embeds: page.embeds };
+  const context = { lesson: id, write, embed: page.embed };
   const at = page.lessons.findIndex((each) => each.id === id);
   const next = page.lessons[at + 1];
   /** @param {import("../../lib/course.js").Nodes[]} items */
@@ -48,7 +48,7 @@ export function drawLesson(lesson, page) {
     { id: "takeaways", title: "Takeaways", body: h("ol", { class: "takeaways" }, listed(lesson.takeaways)) },
     { id: "slides", title: "Slides", body: drawSlides(lesson, write) },
     { id: "reading", title: "Further reading", body: h("ul", { class: "reading" }, reading) },
-    { id: "ask", title: "Ask the course", body: page.ask() },
+    { id: "ask", title: "Ask the course", body: page.embed("ask") },
   ];
   /** @param {(typeof sections)[number]} section */
   const sectionLink = (section) => h("a", { href: courseLink([id, section.id], page.language), lang: section.lang }, section.title);

@@ -1,10 +1,11 @@
-/** The course's first page: its lessons, the learner's progress, and the question box. */
+/** The course as a whole: its first page, with the lessons, progress and the question box, and its glossary. */
 
 import { courseLink } from "../../lib/course.js";
 import { fill, h, viewHeader } from "../../lib/dom.js";
 import { plural } from "../../lib/format.js";
 import { current } from "../../lib/progress-store.js";
 import { writer } from "./prose.js";
+import { focusable } from "./question.js";
 import { drawStanding } from "./standing.js";
 
 /**
@@ -73,9 +74,22 @@ export function drawOverview(page) {
         "div",
         { class: "stack" },
         drawStanding(page),
-        h("section", { class: "card stack tight" }, h("h2", {}, "Ask the course"), page.ask()),
+        h("section", { class: "card stack tight" }, h("h2", {}, "Ask the course"), page.embed("ask")),
         forTeachers(page),
       ),
     ),
   );
+}
+
+/**
+ * @param {import("../../lib/course.js").Term[]} terms
+ * @param {import("./page.js").Page} page
+ */
+export function drawGlossary(terms, page) {
+  const entries = terms.map(({ id, title, language, definition }) => {
+    const meaning = h("dd", {}, writer(language, terms).prose(definition));
+    return focusable(h("div", { "data-section": id }, h("dt", { lang: language }, title), meaning));
+  });
+  const header = viewHeader("Glossary", "In a lesson, a word with a dotted line opens its entry in place.");
+  fill(page.element, h("div", { class: "sheet stack" }, page.back(), header, h("dl", { class: "glossary" }, entries)));
 }

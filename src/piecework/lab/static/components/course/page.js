@@ -1,11 +1,11 @@
 /** What every page of the course has, and the end of all that it started. */
 
 import { courseLink } from "../../lib/course.js";
-import { fill, h } from "../../lib/dom.js";
+import { button, fill, h } from "../../lib/dom.js";
+import { saveFile } from "../../lib/files.js";
 import { condition, discardDamaged, watch } from "../../lib/progress-store.js";
-import { saveFile } from "../../lib/save-file.js";
 import { route } from "../../lib/state.js";
-import { embeds } from "./embeds.js";
+import { failure, loading } from "../../lib/status.js";
 import { exportButton } from "./standing.js";
 
 /** @typedef {ReturnType<typeof coursePage>} Page */
@@ -17,8 +17,6 @@ const NOT_SAVING = {
 
 function storageNotices() {
   const { notSaving, damaged } = condition();
-  /** @type {(title: string, onclick: () => void) => HTMLElement} */
-  const button = (title, onclick) => h("button", { type: "button", class: "quiet small", onclick }, title);
   return [
     notSaving && h("p", { class: "note" }, NOT_SAVING[notSaving], " ", exportButton()),
     damaged !== "" &&
@@ -26,8 +24,8 @@ function storageNotices() {
         "p",
         { class: "note" },
         "Stored progress was damaged. Whatever could be read is in use, and the original is kept. ",
-        button("Download the original", () => saveFile("piecework-progress-damaged.txt", damaged, "text/plain")),
-        button("Discard it", discardDamaged),
+        button("Download the original", () => saveFile("piecework-progress-damaged.txt", damaged, "text/plain"), "quiet small"),
+        button("Discard it", discardDamaged, "quiet small"),
       ),
   ];
 }
@@ -48,10 +46,28 @@ function nameOf(code) {
  * @param {AbortSignal} signal Ends the page.
  */
 export function coursePage(element, lessons, language, signal) {
-  const parts = embeds();
-  signal.addEventListener("abort", parts.destroy);
   /** @param {() => void} listener */
   const watchProgress = (listener) => signal.addEventListener("abort", watch(listener));
+
+  /**
+   * One of the lab's components.
+   * @param {string} name
+   */
+  function embed(name, props = {}) {
+    const frame = h("div", { class: "embed" }, loading("Loading…"));
+    async function start() {
+      const module = await import(`../${name}.js`);
+      if (signal.aborted) return;
+      const holder = h("div");
+      fill(frame, holder);
+      signal.addEventListener("abort", module.mount(holder, props)?.destroy);
+    }
+    start().catch((error) => {
+      console.error(error);
+      fill(frame, failure("This part did not load. Check that the lab is still running.", () => location.reload()));
+    });
+    return frame;
+  }
 
   function notices() {
     const holder = h("div", { class: "notices stack tight", role: "status" });
@@ -80,11 +96,10 @@ export function coursePage(element, lessons, language, signal) {
     lessons,
     language,
     signal,
-    embeds: parts,
+    embed,
     watch: watchProgress,
     notices,
     languageMenu,
-    ask: () => parts.add("ask", {}),
     back: () => h("a", { class: "back", href: courseLink([], language) }, "← All lessons"),
   };
 }

@@ -1,8 +1,8 @@
 /** A lesson's questions, their score, and another try. */
 
-import { fill, h } from "../../lib/dom.js";
-import { current, grade, record } from "../../lib/progress-store.js";
+import { button, fill, h } from "../../lib/dom.js";
 import { cardKey } from "../../lib/progress.js";
+import { current, grade, record } from "../../lib/progress-store.js";
 import { drawQuestion, focusable } from "./question.js";
 
 const KINDS = { choice: "Choose one", "true-false": "True or false", recall: "From memory" };
@@ -14,7 +14,7 @@ const KINDS = { choice: "Choose one", "true-false": "True or false", recall: "Fr
 export function drawQuiz({ id, questions }, write) {
   const list = h("ol", { class: "quiz" });
   const tally = h("p", { role: "status" });
-  const retry = h("button", { type: "button", onclick: () => start(true) }, "Try the quiz again");
+  const retry = button("Try the quiz again", () => start(true));
 
   /** @param {boolean} again */
   function start(again) {

@@ -1,10 +1,10 @@
 /** The questions that are due, one at a time. */
 
 import { getLesson } from "../../lib/course.js";
-import { fill, h, viewHeader } from "../../lib/dom.js";
+import { button, fill, h, viewHeader } from "../../lib/dom.js";
 import { plural } from "../../lib/format.js";
-import { current, grade } from "../../lib/progress-store.js";
 import { cardKey, daysUntil, today } from "../../lib/progress.js";
+import { current, grade } from "../../lib/progress-store.js";
 import { empty } from "../../lib/status.js";
 import { writer } from "./prose.js";
 import { drawQuestion, focusable } from "./question.js";
@@ -64,7 +64,7 @@ export async function drawReview(page) {
     function onGrade(given) {
       if (given !== "again") right++;
       grade(cardKey(lesson.id, question.id), given);
-      stage.append(h("button", { type: "button", class: "primary", onclick }, index + 1 < asked.length ? "Next question" : "Finish"));
+      stage.append(button(index + 1 < asked.length ? "Next question" : "Finish", onclick, "primary"));
     }
     const label = h("p", { class: "eyebrow" }, `${index + 1} of ${asked.length} · `, h("span", { lang: lesson.language }, lesson.title));
     fill(stage, label, drawQuestion(question, writer(lesson.language, lesson.terms), onGrade, true));

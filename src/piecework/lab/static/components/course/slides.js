@@ -1,8 +1,8 @@
 /** A lesson's slides, one at a time. */
 
 import { getSlides } from "../../lib/course.js";
-import { fill, h } from "../../lib/dom.js";
-import { saveFile } from "../../lib/save-file.js";
+import { button, fill, h } from "../../lib/dom.js";
+import { saveFile } from "../../lib/files.js";
 import { failure } from "../../lib/status.js";
 
 /** @type {Record<string, number>} */
@@ -48,8 +48,6 @@ export function drawSlides(lesson, write) {
     else deck.requestFullscreen().then(() => stage.focus());
   }
 
-  /** @type {(title: string, onclick: () => void, kind?: string) => HTMLElement} */
-  const button = (title, onclick, kind = "") => h("button", { type: "button", class: kind, onclick }, title);
   const stage = h("div", { class: "slide", tabindex: 0, role: "group", "aria-label": "Slide", "aria-live": "polite" });
   const place = h("span", { class: "muted small num" });
   const [teacher, trouble] = [h("details", { class: "small" }), h("div")];

@@ -1,19 +1,17 @@
 /** The learner's standing, and the buttons that export, import and reset it. */
 
-import { fileButton } from "../../lib/controls.js";
 import { courseLink } from "../../lib/course.js";
-import { fill, h } from "../../lib/dom.js";
+import { button, fill, h } from "../../lib/dom.js";
+import { fileButton, readText, saveFile } from "../../lib/files.js";
 import { number, plural } from "../../lib/format.js";
-import { current, importText, reset } from "../../lib/progress-store.js";
 import { experience, streak, today, XP } from "../../lib/progress.js";
-import { saveFile } from "../../lib/save-file.js";
+import { current, importText, reset } from "../../lib/progress-store.js";
 import { failure } from "../../lib/status.js";
-import { readText } from "../../lib/text-file.js";
 import { queue, whatIsNext } from "./review.js";
 
 export function exportButton() {
   const onclick = () => saveFile(`piecework-progress-${today()}.json`, `${JSON.stringify(current(), null, 2)}\n`);
-  return h("button", { type: "button", class: "quiet small", onclick }, "Export");
+  return button("Export", onclick, "quiet small");
 }
 
 function management() {
@@ -36,7 +34,7 @@ function management() {
     fill(outcome, "Your progress was erased.");
   }
 
-  const erase = h("button", { type: "button", class: "quiet small", onclick }, "Reset");
+  const erase = button("Reset", onclick, "quiet small");
   return [h("div", { class: "row manage" }, exportButton(), fileButton("Import", onFile, ".json"), erase), outcome];
 }
 

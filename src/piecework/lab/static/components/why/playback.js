@@ -1,8 +1,8 @@
 /** One word's BPE merges, played a step at a time. */
 
-import { fill, h } from "../../lib/dom.js";
+import { button, fact, fill, h } from "../../lib/dom.js";
 import { number, plural } from "../../lib/format.js";
-import { chip, chipWithId, figures } from "./symbols.js";
+import { chip, chipWithId } from "./symbols.js";
 import { rankBadge, tree } from "./tree.js";
 
 const STEP_MS = 1100;
@@ -26,8 +26,8 @@ export function playback({ symbols, merges, dropped, whole_word }, trace) {
    * @param {string} label
    * @param {() => number} target
    */
-  const stepper = (label, target) => h("button", { type: "button", onclick: () => jump(target()) }, label);
-  const play = h("button", { type: "button", class: "primary play", onclick: toggle });
+  const stepper = (label, target) => button(label, () => jump(target()));
+  const play = button("Play", toggle, "primary play");
   const previous = stepper("Previous", () => made - 1);
   const next = stepper("Next", () => made + 1);
   const reset = stepper("Reset", () => 0);
@@ -94,10 +94,9 @@ export function playback({ symbols, merges, dropped, whole_word }, trace) {
       "div",
       { class: "row spread" },
       h("div", { "aria-live": "polite" }, counter),
-      figures([
-        ["merges learned", number(trace.merge_count ?? 0)],
-        ["vocabulary size", number(trace.vocab_size)],
-      ]),
+      h("dl", { class: "figures" },
+        fact("merges learned", number(trace.merge_count ?? 0)),
+        fact("vocabulary size", number(trace.vocab_size))),
     ),
     merges.length > 0 && h("div", { class: "row" }, play, previous, next, reset),
     h("div", { class: "bench" }, row, h("div", { "aria-live": "polite" }, caption)),

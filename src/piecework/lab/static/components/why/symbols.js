@@ -76,17 +76,3 @@ export function chipWithId(token, spelling, index = 0) {
 export function scroller(label, drawing) {
   return h("div", { class: "scroll drawing", tabindex: 0, role: "group", "aria-label": label }, drawing);
 }
-
-/** @param {[string, string][]} entries Each a name and its value. */
-export function figures(entries) {
-  const items = entries.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)));
-  return h("dl", { class: "figures" }, items);
-}
-
-/**
- * @param {string} title
- * @param {import("../../lib/dom.js").Child} content
- */
-export function card(title, content) {
-  return h("section", { class: "card stack" }, h("h2", {}, title), content);
-}
