@@ -79,3 +79,21 @@ def test_a_lesson_embeds_both_and_outlives_a_forgotten_training(page, watcher):
     press(page, "End")
     expect(page.locator(".trainer .made-count")).to_have_text("1 token")
     expect(page.get_by_role("button", name="Use in other views")).to_have_count(0)
+
+
+def test_a_drop_of_several_files_is_refused_and_one_of_a_single_file_is_read(page):
+    drop = """(form, texts) => {
+        const dataTransfer = new DataTransfer();
+        for (const text of texts) dataTransfer.items.add(new File([text], "a.txt"));
+        form.dispatchEvent(new DragEvent("drop", { dataTransfer, cancelable: true }));
+    }"""
+    page.goto("/#/train")
+    form = page.locator(".train-layout form.card")
+    expect(form).to_contain_text("of at most")
+    form.evaluate(drop, ["one", "two"])
+    expect(form.get_by_role("alert")).to_contain_text("That is 2 files")
+    form.evaluate(drop, ["a\0b"])
+    expect(form.get_by_role("alert")).to_contain_text("a.txt is not plain text")
+    form.evaluate(drop, ["one"])
+    expect(form.locator("textarea")).to_have_value("one")
+    expect(form.get_by_role("alert")).to_have_count(0)
