@@ -3,12 +3,13 @@
 import gzip
 import json
 import pickle
+from functools import partial
 
 import pytest
 from support.corpora import read_all, saved
 
 from piecework import PieceworkError, corpus
-from piecework.corpus import limits
+from piecework.corpus import detection, limits, reader
 from piecework.errors import LimitError
 
 TEXTS = ["Café, s’il vous plaît", 'She said "no".\r\nThen left', "Five €"]
@@ -133,8 +134,8 @@ def test_the_limit_on_a_record_holds_even_when_skipping(tmp_path, monkeypatch, n
 
 
 def test_whole_records_need_no_field(tmp_path):
-    how = corpus.ReadOptions(skip_bad=True)
-    (input,), _ = corpus.find([str(saved(tmp_path, "log", '{"a": 1}\n{"b": [2]}\nnope\n'))], how)
-    *records, bad = corpus.read_records(input, how)
-    assert records == [(1, {"a": 1}), (2, {"b": [2]})]
-    assert "line 3" in str(bad)
+    path = saved(tmp_path, "log", '{"a": 1}\n{"b": [2]}\nnope\n')
+    files = corpus.Corpus([str(path)], corpus.ReadOptions(skip_bad=True))
+    (share,) = files.divide(plan=partial(reader.plan, settle=partial(detection.detect, whole_records=True)))
+    assert [each for batch in files.read(share) for each in batch.records] == [(1, {"a": 1}), (2, {"b": [2]})]
+    assert "line 3" in files.notes()[-1]

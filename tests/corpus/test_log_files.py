@@ -12,8 +12,9 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from piecework.corpus import ReadOptions, find, plan, read
+from piecework.corpus import ReadOptions, find
 from piecework.corpus.logs import Usage, plan_log, read_log
+from piecework.corpus.reader import plan, read
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "requests.jsonl"
 TEXT = EXAMPLE.read_text(encoding="utf-8")

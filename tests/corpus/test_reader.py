@@ -10,8 +10,8 @@ import pytest
 import zstandard
 from support.corpora import read_all, saved
 
-from piecework import PieceworkError, corpus
-from piecework.corpus import limits
+from piecework import PieceworkError
+from piecework.corpus import limits, reader
 from piecework.corpus.reader import argument_text
 from piecework.errors import LimitError
 
@@ -101,7 +101,7 @@ def test_separators_wherever_a_block_ends(tmp_path, monkeypatch, block_bytes, sp
 def test_a_long_text_comes_in_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "BLOCK_BYTES", 100)
     (part,) = read_all(saved(tmp_path, "a", TEXT * 50)).parts
-    batches = list(corpus.read(part))
+    batches = list(reader.read(part))
     assert [batch.continues for batch in batches] == [True] * (len(batches) - 1) + [False]
     assert max(len(block) for batch in batches for block in batch.documents) <= 100
 
@@ -131,9 +131,9 @@ def test_damage_that_a_look_ahead_met_still_stops_a_pipe(monkeypatch):
 
 def test_a_text_that_is_held_whole_has_a_limit(monkeypatch):
     monkeypatch.setattr(limits, "DOCUMENT_CHARACTERS", 5)
-    assert corpus.joined("a", ["abc", "de"]) == ("a", "abcde")
+    assert reader.joined("a", ["abc", "de"]) == ("a", "abcde")
     with pytest.raises(LimitError, match="split_on"):
-        corpus.joined("a", ["abc", "def"])
+        reader.joined("a", ["abc", "def"])
 
 
 def test_arguments_that_the_locale_could_not_decode():

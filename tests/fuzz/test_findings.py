@@ -12,6 +12,7 @@ from support import small
 
 import piecework
 from piecework import corpus
+from piecework.corpus import reader
 from piecework.engine import _native
 from piecework.engine.compile.normalizers import MOST_NATIVE_STEPS
 from piecework.errors import FormatError
@@ -144,8 +145,8 @@ def workbook_texts(folder, member, old, new):
     assert old in members[member]
     (folder / "a.xlsx").write_bytes(written("zip", members | {member: members[member].replace(old, new)}))
     options = corpus.ReadOptions()
-    (part,) = corpus.plan(corpus.find([str(folder / "a.xlsx")], options)[0], options)
-    return [pair for batch in corpus.read(part) for pair in zip(batch.numbers, batch.documents, strict=True)]
+    (part,) = reader.plan(corpus.find([str(folder / "a.xlsx")], options)[0], options)
+    return [pair for batch in reader.read(part) for pair in zip(batch.numbers, batch.documents, strict=True)]
 
 
 def test_a_sheet_may_skip_to_its_last_row_but_not_for_ever(tmp_path):

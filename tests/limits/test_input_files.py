@@ -14,8 +14,7 @@ from support.corpora import read_all, saved
 from support.edges import edge
 
 import piecework
-from piecework import corpus
-from piecework.corpus import limits
+from piecework.corpus import limits, reader
 from piecework.corpus.logs import reading
 
 RECORDS = {
@@ -150,7 +149,7 @@ def test_a_zstd_window():
 
 def test_a_text_that_is_held_whole(monkeypatch):
     monkeypatch.setattr(limits, "DOCUMENT_CHARACTERS", 3 << 20)
-    assert edge(lambda size: corpus.joined("a", ["é" * (size - 1), "a"]), 3 << 20, "held whole").name == "a"
+    assert edge(lambda size: reader.joined("a", ["é" * (size - 1), "a"]), 3 << 20, "held whole").name == "a"
 
     def priced(size):
         return piecework.budget(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from piecework import corpus
+from piecework.corpus import reader
 
 
 @dataclass
@@ -15,11 +16,12 @@ class Reading:
 
 def read_all(*paths, part_bytes=None, **options):
     how = corpus.ReadOptions(**options)
-    reading = Reading(parts=corpus.plan(corpus.find(map(str, paths), how)[0], how, part_bytes))
+    reading = Reading(parts=reader.plan(corpus.find(map(str, paths), how)[0], how, part_bytes))
     for part in reading.parts:
-        batches = list(corpus.read(part))
+        batches = list(reader.read(part))
         assert part.size is None or sum(batch.consumed for batch in batches) == part.size
-        reading.texts += ["".join(blocks) for _, blocks in corpus.documents_of(part, batches)]
+        for batch in (rest := iter(batches)):
+            reading.texts += ["".join(corpus.blocks_of(batch, rest))] if batch.continues else batch.documents
         reading.notes += [note.message for item in (part, *batches) for note in item.notes]
         reading.bad += [str(record) for batch in batches for record in batch.bad]
     return reading

@@ -7,23 +7,26 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from piecework import corpus
 from piecework.analysis.excerpts import Caveat, Excerpt
 from piecework.analysis.language_names import matches, names_of_files, one_match
-from piecework.corpus import BadRecord, Input, Note, ReadOptions, Record
+from piecework.corpus import Corpus
+from piecework.corpus.detection import detect
 from piecework.corpus.fields import SAMPLE_RECORDS, fold, listing
+from piecework.corpus.model import Record
+from piecework.corpus.reader import plan
+from piecework.corpus.source import Source
 from piecework.engine.base import check_text
-from piecework.errors import InputError, Remedy, about
+from piecework.errors import InputError, Remedy
 
 Segments = Iterator[tuple[str, Sequence[str]]]
 """A language, and its next sentences or paragraphs."""
 
 _SENTENCE = re.compile(r"[.!?。！？।؟]$|.{60}")
 _ROWS = 4096
-_NOTES = 10
 _METADATA = re.compile(
     "(key|url|domain|topic|source|split|note|comment|remark|context|description)s?|category"
 )
@@ -36,13 +39,7 @@ class Parallel:
         self.base = base or ""
         self._only = only
         self._whole = whole
-        self._notes: list[str] = []
-        self._heard: dict[str, None] = {}
-
-    @property
-    def notes(self) -> list[str]:
-        more = len(self._heard) - _NOTES
-        return [*self._notes, *islice(self._heard, _NOTES), *[f"and {more:,} more such notes"] * (more > 0)]
+        self.notes: list[str] = []
 
     def of_texts(self, texts: Mapping[str, str | Iterable[str]]) -> Segments:
         if not (isinstance(texts, Mapping) and all(isinstance(name, str) for name in texts)):
@@ -58,23 +55,21 @@ class Parallel:
             yield name, [line.removesuffix("\r") for line in kept.values()]
         self._check(places)
 
-    def of_files(self, files: corpus.Corpus) -> Segments:
-        (inputs, skipped), options = files.found, files.options
-        self._hear(f"skipped {each.name} ({each.reason})" for each in skipped)
-        if len(inputs) == 1:
-            yield from self._of_columns(inputs[0], options)
-            return
+    def of_files(self, corpus: Corpus) -> Segments:
+        yield from self._of_columns(corpus) if len(corpus.found[0]) == 1 else self._of_lines(corpus)
+        self.notes += corpus.notes()
+
+    def _of_lines(self, corpus: Corpus) -> Segments:
+        inputs = corpus.found[0]
         named = dict(zip(names_of_files([each.name for each in inputs]), inputs, strict=True))
+        names = self._chosen(list(named))
+        shares = corpus.divide(
+            None, plan=partial(plan, settle=_by_line), only=[named[name] for name in names]
+        )
         places: dict[str, array[int]] = {}
-        for name in self._chosen(list(named)):
+        for name, share in zip(names, shares, strict=True):
             numbers = places[named[name].label] = array("q")
-            (part,) = corpus.plan([named[name]], options, None)
-            is_text = part.layout is None or part.layout.format == "text"
-            # A line that is skipped in one file would shift the rest.
-            how = replace(options, split_on="lines" if is_text else None, skip_bad=False)
-            self._hear(part.notes)
-            for batch in corpus.read(replace(part, options=how)):
-                self._hear(batch.notes)
+            for batch in corpus.read(share):
                 kept = [
                     pair for pair in zip(batch.numbers or (), batch.documents, strict=True) if pair[1].strip()
                 ]
@@ -91,7 +86,7 @@ class Parallel:
         elif chosen:
             self.base = chosen[0]
             note = "No language is named as English, so the base is the first"
-            self._notes.append(Excerpt(f"{note}, {self.base}.", f"{note}."))
+            self.notes.append(Excerpt(f"{note}, {self.base}.", f"{note}."))
         chosen = list(dict.fromkeys([self.base, *chosen])) if chosen else []
         if len(chosen) < 2:
             found = f"only {listing([(chosen[0],)])}" if chosen else "none"
@@ -123,42 +118,37 @@ class Parallel:
                 Remedy("if each is a complete translation of one document, use", "whole", True),
             )
 
-    def _of_columns(self, input: Input, options: ReadOptions) -> Segments:
-        records = self._records(input, options)
+    def _of_columns(self, corpus: Corpus) -> Segments:
+        (share,) = corpus.divide(None, plan=partial(plan, settle=partial(detect, whole_records=True)))
+        label = share.parts[0].label
+        records = (Record(at, _cells(value)) for batch in corpus.read(share) for at, value in batch.records)
         first = list(islice(records, SAMPLE_RECORDS))
         columns = list(dict.fromkeys(name for record in first for name in record.value))
         if not self._only:
             others = [name for name in columns if not _is_language(name, first)]
             columns = [name for name in columns if name not in others]
             if named := [(name,) for name in others if name]:
-                self._notes.append(f"Not taken for languages: {listing(named)}.")
+                self.notes.append(f"Not taken for languages: {listing(named)}.")
         if len(columns) < 2:
             raise InputError(
-                f"{input.label} has no two columns of text; give a table with a column for each language, "
+                f"{label} has no two columns of text; give a table with a column for each language, "
                 "or a file for each"
             )
         columns = self._chosen(columns)
         if sentences := [name for name in columns if _SENTENCE.search(name)]:
             raise InputError(
-                f"{input.label} is not a table of languages: its header holds '{sentences[0][:40]}'; name "
+                f"{label} is not a table of languages: its header holds '{sentences[0][:40]}'; name "
                 "the languages in the first row, or give a file for each"
             )
-        rows = self._complete(input, chain(first, records), columns, options.skip_bad)
+        rows = self._complete(label, chain(first, records), columns, corpus.options.skip_bad)
         if not (batch := list(islice(rows, _ROWS))):
-            raise InputError(f"{input.label} has no row with every language; fill them, or choose fewer")
+            raise InputError(f"{label} has no row with every language; fill them, or choose fewer")
         while batch:
             yield from zip(columns, zip(*batch, strict=True), strict=True)
             batch = list(islice(rows, _ROWS))
 
-    def _records(self, input: Input, options: ReadOptions) -> Iterator[Record]:
-        for record in corpus.read_records(input, options):
-            if isinstance(record, Record):
-                yield Record(record.number, _cells(record.value))
-            else:
-                self._hear([record])
-
     def _complete(
-        self, input: Input, records: Iterable[Record], columns: list[str], skip_bad: bool
+        self, label: str, records: Iterable[Record], columns: list[str], skip_bad: bool
     ) -> Iterator[list[str]]:
         skipped = 0
         for number, cells in records:
@@ -169,18 +159,20 @@ class Parallel:
                 skipped += 1
             else:
                 raise InputError(
-                    f"{input.label} is not aligned: row {number:,} has no text for '{lacking[0]}'",
+                    f"{label} is not aligned: row {number:,} has no text for '{lacking[0]}'",
                     "fill it",
                     Remedy("choose the columns with", "only"),
                     Remedy("drop such rows with", "skip_bad", True),
                 )
         if skipped:
-            self._notes.append(Caveat(f"Rows left out because they lack a language: {skipped:,}."))
+            self.notes.append(Caveat(f"Rows left out because they lack a language: {skipped:,}."))
 
-    def _hear(self, news: Iterable[Note | BadRecord | str]) -> None:
-        for each in news:
-            text = f"skipped {each}" if isinstance(each, BadRecord) else each
-            self._heard[text if isinstance(text, str) else about(text.name, text.message)] = None
+
+def _by_line(source: Source) -> None:
+    try:
+        detect(source)
+    finally:  # A file that lacks the field is plain text. A line skipped in one file would shift the rest.
+        source.options = replace(source.options, split_on="lines", skip_bad=False)
 
 
 def _cells(record: Any) -> dict[str, str]:

@@ -11,20 +11,9 @@ from contextlib import suppress
 import click
 
 from piecework.cli.output import Output
-from piecework.corpus import (
-    STDIN,
-    Batch,
-    Corpus,
-    Document,
-    Input,
-    Note,
-    ReadOptions,
-    Share,
-    Skipped,
-    Texts,
-    joined,
-)
-from piecework.corpus.reader import argument_text
+from piecework.corpus import STDIN, Batch, Corpus, Document, ReadOptions, Share, Texts
+from piecework.corpus.model import Input, Note, Skipped
+from piecework.corpus.reader import argument_text, joined
 from piecework.errors import FileAccessError
 
 

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from piecework.corpus import limits, planning, reader, running
-from piecework.corpus.account import Account
-from piecework.corpus.finding import Finder, listing, nothing_to_read
-from piecework.corpus.model import Batch, Input, Note, Part, ReadOptions, Skipped
+from piecework.corpus import limits, reader
+from piecework.corpus.finding import find, listing
+from piecework.corpus.model import BadRecord, Batch, Input, Note, Part, ReadOptions, Skipped
 from piecework.engine.base import check_text
 from piecework.errors import Advice, InputError, Remedy, about
 from piecework.files import StrPath, require_local
@@ -22,7 +21,7 @@ R = TypeVar("R")
 Progress = Callable[[int, int | None], None]
 """Is told the input's bytes that are done, and their total, which a pipe does not tell."""
 
-_NOTES = 10
+_NOTES, _EXAMPLES = 10, 5
 _BATCH_TEXTS = 1 << 15
 
 
@@ -78,6 +77,26 @@ class Share(NamedTuple):
             yield from part.batches() if isinstance(part, Texts) else reader.read(part)
 
 
+@dataclass(slots=True)
+class Account:
+    """What reading met besides documents, gathered from batches and from other processes."""
+
+    notes: dict[Note, None] = field(default_factory=dict)
+    """In order, and each once."""
+    examples: list[BadRecord] = field(default_factory=list)
+    """The first few bad records."""
+    bad_records: int = 0
+
+    def take(self, notes: Iterable[Note] = (), bad: Sequence[BadRecord] = ()) -> None:
+        self.notes |= dict.fromkeys(notes)
+        self.examples += bad[: _EXAMPLES - len(self.examples)]
+        self.bad_records += len(bad)
+
+    def merge(self, other: Account) -> None:
+        self.take(other.notes, other.examples)
+        self.bad_records += other.bad_records - len(other.examples)
+
+
 class Corpus:
     """Each of `sources` is a file, a folder, a glob, "-" for standard input, or `Texts`.
 
@@ -88,7 +107,6 @@ class Corpus:
         self.sources, self.options = list(sources), options
         self.account = Account()
         self._outputs: list[str] = []
-        self._origins: list[int] = []
 
     @staticmethod
     def of(files: StrPath | Iterable[StrPath] | Corpus | None, options: ReadOptions, *texts: Texts) -> Corpus:
@@ -106,17 +124,24 @@ class Corpus:
 
     def divide(
         self,
-        part_bytes: int | None = planning.PART_BYTES,
+        part_bytes: int | None = reader.PART_BYTES,
         *,
         gather: bool = False,
-        plan: Callable[[list[Input], ReadOptions, int | None], list[Part]] = planning.plan,
+        plan: Callable[[list[Input], ReadOptions, int | None], list[Part]] = reader.plan,
+        only: list[Input] | None = None,
     ) -> list[Share]:
-        """One share for each part, in order. With `gather`, small parts join to make up `part_bytes`."""
-        parts = plan(self.found[0], self.options, part_bytes)
+        """One share for each part, in order. With `gather`, small parts join to make up `part_bytes`.
+
+        `only` chooses among the files that were found.
+        """
+        parts = plan(only or self.found[0], self.options, part_bytes)
+        parts += [
+            replace(each, argument=at) for at, each in enumerate(self.sources) if isinstance(each, Texts)
+        ]
         self.account.take(note for part in parts for note in part.notes)
         shares: list[Share] = []
         room = 0
-        for part in (*parts, *(each for each in self.sources if isinstance(each, Texts))):
+        for part in parts:
             if room <= 0:
                 shares.append(Share(len(shares), []))
                 room = (part_bytes or 0) * gather
@@ -124,19 +149,22 @@ class Corpus:
             room -= part.size or 0
         return shares
 
-    def by_source(self) -> list[tuple[int, Share]]:
-        """Each input undivided, after the place in `sources` of what gave it."""
-        shares = self.divide(None)
-        texts = [number for number, each in enumerate(self.sources) if isinstance(each, Texts)]
-        return list(zip([*self._origins, *texts], shares, strict=True))
-
     def read(self, share: Share) -> Iterator[Batch]:
         return _accounted(share.batches(), self.account)
 
     def documents(self) -> Iterator[tuple[str, Iterator[str]]]:
-        """Each document's name and blocks. Take all of its blocks before the next document."""
+        """Each document's name and blocks. A record is named as in `a.csv:2`.
+
+        Take all of one document's blocks before the next document.
+        """
         for share in self.divide(None):
-            yield from reader.documents_of(share.parts[0], self.read(share))
+            name, batches = share.parts[0].name, self.read(share)
+            for batch in batches:
+                if batch.numbers is None:
+                    yield name, reader.blocks_of(batch, batches)
+                else:
+                    for number, text in zip(batch.numbers, batch.documents, strict=True):
+                        yield f"{name}:{number}", iter([text])
 
     def map(
         self,
@@ -150,8 +178,9 @@ class Corpus:
     ) -> Generator[R, None, None]:
         """`task(share, read(share))` for each of `shares`, in order, wherever the work is done.
 
-        A `scheduler` takes every share, and `workers` processes take turns at those that are divided; `task`
-        and `read` are then pickled. A call in this process waits until the result before it has been taken.
+        A `scheduler` takes every share. Otherwise those that are divided go in turn to `workers` processes,
+        of which this is one, to save the memory of one more. For work elsewhere, `task` and `read` are
+        pickled. A call in this process waits until the result before it has been taken.
         To `progress`, what `shares` leave out of the corpus is done already.
         """
         inputs = self.found[0]
@@ -168,17 +197,29 @@ class Corpus:
         if pipes and scheduler is not None:
             raise InputError(f"a cluster cannot read {pipes[0]}; save it to a file that the workers can see")
         advance(0)
-        results = running.run(
-            partial(_work, task, read),
-            shares,
-            here=lambda share: _work(task, read, share, advance),
-            divided=lambda share: share.is_divided,
-            arrived=lambda share: advance(share.size),
-            workers=workers,
-            scheduler=scheduler,
-        )
-        with closing(results):
-            for result, account in results:
+        work = partial(_work, task, read)
+        away = [
+            share
+            for turn, share in enumerate(shares)
+            if scheduler is not None or (turn % workers and share.is_divided)
+        ]
+        awaited, ready = {share.number for share in away}, dict[int, tuple[R, Account]]()
+        with ExitStack() as stack:
+            results: Iterator[tuple[int, tuple[R, Account]]]
+            if scheduler is not None:
+                from piecework.corpus.cluster import on_cluster
+
+                results = stack.enter_context(closing(on_cluster(work, away, scheduler)))
+            elif away:
+                from piecework.corpus.overlap import in_processes
+
+                results = stack.enter_context(in_processes(work, away, workers - 1))
+            for share in shares:
+                while share.number in awaited and share.number not in ready:
+                    place, outcome = next(results)
+                    ready[away[place].number] = outcome
+                    advance(away[place].size)
+                result, account = ready.pop(share.number) if share.number in awaited else work(share, advance)
                 self.account.merge(account)
                 yield result
 
@@ -211,16 +252,15 @@ class Corpus:
         return Advice(note.message, remedy) if note.field else note.message
 
     def _find(self) -> tuple[list[Input], list[Skipped]]:
-        finder = Finder(self.options, self._outputs)
-        inputs: list[Input] = []
-        for number, source in enumerate(self.sources):
-            if not isinstance(source, Texts):
-                given = finder.inputs(source)
-                inputs += given
-                self._origins += [number] * len(given)
-        if finder.skipped and not (inputs or any(isinstance(each, Texts) for each in self.sources)):
-            raise nothing_to_read(finder.skipped)
-        return inputs, finder.skipped
+        return find(self.sources, self.options, self._outputs)
+
+
+def tell(messages: Iterable[str], note: Callable[[str], None] | None) -> None:
+    """Pass each to a library call's `note`, which by default is a warning of the logger "piecework"."""
+    import logging
+
+    for message in messages:
+        (note or logging.getLogger("piecework").warning)(message)
 
 
 def paths_in(files: StrPath | Iterable[StrPath] | None) -> list[str]:

@@ -11,7 +11,7 @@ import re
 from dataclasses import replace
 
 from piecework.corpus import fields
-from piecework.corpus.model import Format, Input, Layout, Note, ReadOptions, suffix_of
+from piecework.corpus.model import Format, Input, Layout, Note, Part, ReadOptions, suffix_of
 from piecework.corpus.source import EncodingError, Source, encoding_of, open_source
 from piecework.errors import FormatError, InputError, PieceworkError, Remedy
 
@@ -58,7 +58,7 @@ def container_of(head: bytes, name: str) -> Format | None:
 
 def is_readable(input: Input, options: ReadOptions) -> bool:
     """For a file in a folder. Only its head is judged, so that a model's weights are not read to the end."""
-    with open_source(input, options, block_bytes=_HEAD_BYTES) as source:
+    with open_source(Part(input.name, input.path, input.size, options), block_bytes=_HEAD_BYTES) as source:
         head = source.head()
     return (
         not options.raw
@@ -90,19 +90,15 @@ def detect(source: Source, *, whole_records: bool = False, or_text: bool = False
     if container := container_of(head, source.name):
         if options.raw:
             raise FormatError(f"{source.name} is {container}, not plain text", Remedy("drop", "raw", True))
-        source.layout = Layout(container)
+        source.layout = Layout(container, whole_records=whole_records)
         return
     _check_text(source, head)
     source.layout = Layout("text", encoding_of(head, options.encoding))
-    source.rehearsing = True
-    try:
-        text = next(source.blocks(), b"")
-        if b"\r" in text[:-1] and b"\n" not in text:
-            source.layout = replace(source.layout, newline=b"\r")
-        if not options.raw:
-            _settle_format(source, text, whole_records, or_text)
-    finally:
-        source.rehearsing = False
+    text = next(source.blocks(), b"")
+    if b"\r" in text[:-1] and b"\n" not in text:
+        source.layout = replace(source.layout, newline=b"\r")
+    if not options.raw:
+        _settle_format(source, text, whole_records, or_text)
     if options.split_on and source.layout.format != "text":
         source.note(
             "read as records, which are not divided", Remedy("to divide it as text, add", "raw", True)
@@ -140,7 +136,8 @@ def _settle_format(source: Source, text: bytes, whole_records: bool, or_text: bo
             _records_or_text(source, text, is_json)
     elif shown or not or_text:
         try:
-            columns, _ = _examine(source, text, is_json, whole_records)
+            source.layout = replace(plain, whole_records=whole_records)
+            columns, _ = _examine(source, text, is_json)
             if not whole_records:
                 _settle_field(source, columns)
         except (InputError, FormatError) as error:
@@ -159,7 +156,7 @@ def _records_or_text(source: Source, text: bytes, is_json: bool) -> None:
     """Where nothing insists on records: read them if they have a text field, and else plain text."""
     plain, prefer_whole = source.layout, source.options.prefer_whole
     try:
-        columns, count = _examine(source, text, is_json, False, _HINT_BYTES if prefer_whole else None)
+        columns, count = _examine(source, text, is_json, _HINT_BYTES if prefer_whole else None)
     except PieceworkError:
         if source.layout.format == "jsonl":
             raise
@@ -185,7 +182,7 @@ def _records_or_text(source: Source, text: bytes, is_json: bool) -> None:
 
 
 def _examine(
-    source: Source, text: bytes, is_json: bool, whole_records: bool, budget: int | None = None
+    source: Source, text: bytes, is_json: bool, budget: int | None = None
 ) -> tuple[fields.Columns, int]:
     """Settle the format, and give a sample's columns and size. `budget` does not bound JSON Lines."""
     from piecework.corpus.formats import delimited, json_lines, json_values
@@ -200,7 +197,7 @@ def _examine(
         return {}, 0
     source.preview_bytes = budget or source.preview_bytes
     if not is_json:
-        columns = delimited.examine(source, whole_records)
+        columns = delimited.examine(source)
         return columns, max(map(len, columns.values()), default=0) + 1
     source.layout = replace(source.layout, format="json")
     values = sampled(source, json_values.records(source))

@@ -11,6 +11,7 @@ import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from piecework.corpus.detection import is_readable
@@ -27,17 +28,27 @@ _Rules = tuple[tuple[str, Any], ...]
 """The folder and the patterns of each `.gitignore` in force, deepest first."""
 
 
-def find(arguments: Iterable[str], options: ReadOptions) -> tuple[list[Input], list[Skipped]]:
-    """Arguments keep their order; what a folder or a glob holds is in order of name."""
-    finder = Finder(options)
-    inputs = [input for argument in arguments for input in finder.inputs(argument)]
-    if finder.skipped and not inputs:
-        raise nothing_to_read(finder.skipped)
-    return inputs, finder.skipped
+def find(
+    arguments: Iterable[str | Input], options: ReadOptions, outputs: Iterable[str] = ()
+) -> tuple[list[Input], list[Skipped]]:
+    """Arguments keep their order; what a folder or a glob holds is in order of name.
 
-
-def nothing_to_read(skipped: list[Skipped]) -> InputError:
-    return InputError(f"there is no text to read: skipped {listing(skipped)}; name the files that hold it")
+    `outputs` are the files and folders that the run writes, besides standard output and error. An argument
+    that is no path, as texts in memory are not, only keeps its number.
+    """
+    finder, in_memory = _Finder(options, outputs), False
+    inputs: list[Input] = []
+    skipped: list[Skipped] = []
+    for number, argument in enumerate(arguments):
+        if not isinstance(argument, str):
+            in_memory = True
+            continue
+        found = finder.found(argument) or [Skipped(argument, "empty folder")]
+        inputs += [replace(each, argument=number) for each in found if isinstance(each, Input)]
+        skipped += [each for each in found if isinstance(each, Skipped)]
+    if skipped and not (inputs or in_memory):
+        raise InputError(f"there is no text to read: skipped {listing(skipped)}; name the files that hold it")
+    return inputs, skipped
 
 
 def listing(skipped: list[Skipped]) -> str:
@@ -46,12 +57,9 @@ def listing(skipped: list[Skipped]) -> str:
     return named + f" and {more:,} more, {len(skipped):,} in all" * (more > 0)
 
 
-class Finder:
-    """`outputs` are the files and folders that the run writes. Standard output and error are among them."""
-
-    def __init__(self, options: ReadOptions, outputs: Iterable[str] = ()) -> None:
+class _Finder:
+    def __init__(self, options: ReadOptions, outputs: Iterable[str]) -> None:
         self._options = options
-        self.skipped: list[Skipped] = []
         self._outputs: dict[tuple[int, int] | None, str] = {}
         for path in outputs:
             self._outputs[_identity(path)] = "the output folder" if os.path.isdir(path) else "an output file"
@@ -59,23 +67,18 @@ class Finder:
         self._outputs[_identity(sys.stdout)] = "standard output"
         self._outputs.pop(None, None)
 
-    def inputs(self, argument: str) -> list[Input]:
+    def found(self, argument: str) -> list[Input | Skipped]:
         require_local(argument)
-        found: list[Input | Skipped]
         if role := self._role(sys.stdin if argument == STDIN else argument):
             name = "the file on standard input" if argument == STDIN else argument
             raise FileAccessError(f"{name} is {role}, and also an input; write somewhere else")
         if argument == STDIN:
-            found = [Input(STDIN, STDIN, None)]
-        elif os.path.isdir(argument):
-            found = list(self._walk(argument))
-        elif not os.path.lexists(argument) and _is_pattern(argument):
-            found = sorted(set(self._glob(os.path.expanduser(argument))), key=lambda each: _steps(each.name))
-        else:
-            found = [_input(argument)]
-        found = found or [Skipped(argument, "empty folder")]
-        self.skipped += [each for each in found if isinstance(each, Skipped)]
-        return [each for each in found if isinstance(each, Input)]
+            return [Input(STDIN, STDIN, None)]
+        if os.path.isdir(argument):
+            return list(self._walk(argument))
+        if not os.path.lexists(argument) and _is_pattern(argument):
+            return sorted(set(self._glob(os.path.expanduser(argument))), key=lambda each: _steps(each.name))
+        return [_input(argument)]
 
     def _glob(self, pattern: str) -> Iterator[Input | Skipped]:
         """As in a shell, a wildcard stands for no hidden name, and `**` follows no link."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import codecs
+import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -50,13 +51,16 @@ class ReadOptions:
                 ) from error
 
 
-class Input(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Input:
     name: str
     """As the user would write it."""
     path: str
     """Absolute, or `STDIN`."""
     size: int | None
-    """Bytes on disk. None for a pipe."""
+    """Bytes on disk, or a part's share of them. None for a pipe."""
+    argument: int = dataclasses.field(default=0, kw_only=True)
+    """Which of the arguments gave it."""
 
     @property
     def label(self) -> str:
@@ -100,15 +104,13 @@ class Layout:
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class Part(Input):
     """A stretch of one input that can be read by itself."""
 
-    name: str
-    path: str
-    size: int | None
-    """This part's share of the input's bytes on disk. None for a pipe."""
     options: ReadOptions
-    layout: Layout | None = None
+    layout: Layout = Layout("text")
+    settle: Callable[[Any], None] | None = None
+    """For a pipe: it sets the layout of the open `Source`, as `plan` could not look ahead."""
     span: tuple[int, int] | None = None
     """Start and end, in bytes or in Parquet row groups. None for the whole input."""
     notes: tuple[Note, ...] = ()
@@ -116,9 +118,11 @@ class Part:
     lines_before: int = 0
     """In the input's earlier parts. Only `plan_log` counts them."""
 
-    @property
-    def input(self) -> Input:
-        return Input(self.name, self.path, self.size)
+
+def lines_in(path: str, start: int, end: int, newline: bytes) -> int:
+    with open(path, "rb") as file:
+        file.seek(start)
+        return sum(file.read(min(1 << 20, end - at)).count(newline) for at in range(start, end, 1 << 20))
 
 
 class BadRecord(NamedTuple):
@@ -136,9 +140,7 @@ class BadRecord(NamedTuple):
         if self.counted_from:
             path, offset, newline = self.counted_from
             try:
-                with open(path, "rb") as file:
-                    for start in range(0, offset, 1 << 20):
-                        number += file.read(min(1 << 20, offset - start)).count(newline)
+                number += lines_in(path, 0, offset, newline)
             except OSError:
                 return f"{self.name}, {self.unit} {self.number} after byte {offset}: {self.cause}"
         return f"{self.name}, {self.unit} {number}: {self.cause}"
@@ -156,6 +158,8 @@ class Batch:
     """Each document's line or row, counted from the start of the part. None for a file taken whole."""
     bad: tuple[BadRecord, ...] = ()
     notes: tuple[Note, ...] = ()
+    records: Sequence[Record] = ()
+    """In place of documents, where the layout has `whole_records`."""
 
 
 class Document(NamedTuple):

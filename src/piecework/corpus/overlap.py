@@ -1,4 +1,4 @@
-"""Run the steps of a pipeline at the same time, with only a few items between them.
+"""Run the steps of a pipeline at the same time, in threads or processes, with a few items between them.
 
 `ahead` and `behind` keep the order, raise their thread's failure in the caller, and leave no work running.
 """
@@ -9,11 +9,16 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from itertools import islice
+from typing import Any, TypeVar
+
+from piecework.errors import LimitError, Remedy
 
 T = TypeVar("T")
 
 _DEPTH = 2
+_task: list[Callable[[Any], Any]] = []
+"""In a worker process: the task, which is sent only once."""
 
 
 @contextmanager
@@ -57,3 +62,39 @@ def behind() -> Iterator[Callable[[Callable[[], None]], None]]:
         yield later
         for future in waiting:
             future.result()
+
+
+@contextmanager
+def in_processes(task: Callable[[Any], T], parts: list[Any], count: int) -> Iterator[Iterator[tuple[int, T]]]:
+    """Work starts at once, and stays only a few parts ahead of the results that have been taken."""
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    def results() -> Iterator[T]:
+        while pending:
+            result = pending.popleft().result()
+            pending.extend(islice(submitted, 1))
+            yield result
+
+    pool = ProcessPoolExecutor(count, get_context("spawn"), _start, (task,))
+    try:
+        submitted = (pool.submit(_work, part) for part in parts)
+        pending = deque(islice(submitted, count + 1))
+        yield enumerate(results())
+    except BrokenProcessPool as error:
+        raise LimitError(
+            "a worker process ended early, perhaps for want of memory", Remedy("try", "workers", 1)
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(task: Callable[[Any], Any]) -> None:
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _task.append(task)
+
+
+def _work(part: Any) -> Any:
+    return _task[0](part)

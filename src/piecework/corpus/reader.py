@@ -1,4 +1,4 @@
-"""Read a part as batches of documents, or an input as whole records. Every command reads its text here.
+"""Divide inputs into parts, and read a part as batches. The parts depend only on the files and the options.
 
 Line ends inside a document stay as they are: only a byte-order mark and what separates records are dropped.
 """
@@ -6,17 +6,20 @@ Line ends inside a document stay as they are: only a byte-order mark and what se
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
+from itertools import islice, pairwise
 from typing import Any
 
 from piecework.corpus import limits
-from piecework.corpus.detection import detect
-from piecework.corpus.model import STDIN, BadRecord, Batch, Document, Input, Note, Part, ReadOptions, Record
+from piecework.corpus.detection import NoRecordsError, detect
+from piecework.corpus.model import STDIN, Batch, Document, Input, Part, ReadOptions, Record
 from piecework.corpus.source import Source, open_source
 from piecework.errors import InputError, LimitError, Remedy
 
+PART_BYTES = 64 << 20
+_PROBE_BYTES = 1 << 18
+_WHOLE_RECORDS = 32
 _MODULES = {
     "text": "text",
     "jsonl": "json_lines",
@@ -28,52 +31,110 @@ _MODULES = {
 }
 
 
-def read(part: Part) -> Iterator[Batch]:
-    """The part's documents in order, a few megabytes at a time."""
-    with opened(part) as source:
-        yield from batches_of(source, part)
+def plan(
+    inputs: Iterable[Input],
+    options: ReadOptions,
+    part_bytes: int | None = PART_BYTES,
+    *,
+    settle: Callable[[Source], None] = detect,
+) -> list[Part]:
+    """Parts in reading order, of about `part_bytes` where a format allows it. With None, one an input."""
+    parts: list[Part] = []
+    unfielded: NoRecordsError | None = None
+    for input in inputs:
+        whole = Part(input.name, input.path, input.size, options, settle=settle, argument=input.argument)
+        if input.size is None:
+            parts.append(whole)
+            continue
+        with open_source(whole, block_bytes=_PROBE_BYTES) as source:
+            try:
+                settle(source)
+            except NoRecordsError as error:
+                unfielded = unfielded or error
+                source.note("read as plain text, which has no fields")
+            parts += _divide(source, input.size, part_bytes)
+    if unfielded and all(part.layout.format == "text" and not part.settle for part in parts):
+        raise unfielded
+    return parts
 
 
-@contextmanager
-def opened(part: Part, settle: Callable[[Source], None] = detect) -> Iterator[Source]:
-    """The part's source with its layout, which `settle` finds if the part is a pipe."""
-    with open_source(part.input, part.options, None if _groups_of(part) else part.span) as source:
-        if part.layout:
-            source.layout = part.layout
-        else:
-            settle(source)
-        yield source
+def _divide(source: Source, size: int, part_bytes: int | None) -> list[Part]:
+    spans: list[tuple[tuple[int, int], int]] = []
+    if source.layout.format == "parquet" and not source.compression:
+        spans = _module_of(source).divide(source, size, part_bytes or size)
+    elif part_bytes and size > part_bytes and _is_line_based(source):
+        spans = [((start, end), end - start) for start, end in pairwise(_cuts(source, size, part_bytes))]
+    whole = replace(source.part, options=source.options, layout=source.layout, settle=None)
+    parts = [replace(whole, span=span, size=share) for span, share in spans] if len(spans) > 1 else [whole]
+    return [replace(parts[0], notes=tuple(source.notes)), *parts[1:]]
 
 
-def batches_of(source: Source, part: Part) -> Iterator[Batch]:
-    module, groups = _module_of(source), _groups_of(part)
-    consumed = 0
-    for batch in module.batches(source, groups) if groups else module.batches(source):
-        # A format that seeks gives its own position, which the count of bytes read would not show.
-        position = max(consumed, batch.consumed or source.bytes_read)
-        position = position if part.size is None else min(position, part.size)
-        yield _accounted(source, batch, position - consumed)
-        consumed = position
-    rest = (source.bytes_read if part.size is None else part.size) - consumed
-    if rest or source.bad or source.notes:
-        yield _accounted(source, Batch([], numbers=()), rest)
+def _is_line_based(source: Source) -> bool:
+    format = source.layout.format
+    return (
+        (format == "jsonl" or (format == "text" and source.options.split_on == "lines"))
+        and source.layout.divisible
+        and not source.compression
+        and source.layout.encoding.startswith(("utf-8", "cp125", "iso8859"))
+    )
 
 
-def records_of(source: Source, part: Part) -> Iterator[Record]:
-    module, groups = _module_of(source), _groups_of(part)
-    yield from module.records(source, groups) if groups else module.records(source)
+def _cuts(source: Source, size: int, part_bytes: int) -> list[int]:
+    """Offsets at which lines start, from 0 to `size`."""
+    cuts = [0]
+    with source.seekable() as file:
+        while (position := cuts[-1] + part_bytes - 1) < size:
+            file.seek(position)
+            give_up = position + limits.RECORD_BYTES
+            while (block := file.read(1 << 16)) and source.layout.newline not in block and position < give_up:
+                position += len(block)
+            if source.layout.newline not in block:
+                break  # The end of the file, or a line that reading will refuse.
+            cuts.append(position + block.index(source.layout.newline) + 1)
+    return [*(cut for cut in cuts if cut < size), size]
 
 
-def read_records(input: Input, options: ReadOptions) -> Iterator[Record | BadRecord | Note]:
-    """Each record with all its fields, among the bad records and the notes for the user."""
-    with open_source(input, options) as source:
-        detect(source, whole_records=True)
-        if source.layout.format == "text":
-            raise InputError(f"{source.name} must be read as records", Remedy("drop", "raw", True))
-        for record in _module_of(source).records(source):
-            yield from _news(source)
-            yield record
-        yield from _news(source)
+def records(source: Source) -> Iterator[Record]:
+    yield from _module_of(source).records(source)
+
+
+def batches(source: Source) -> Iterator[Batch]:
+    if source.layout.whole_records:
+        rest = records(source)
+        while some := list(islice(rest, _WHOLE_RECORDS)):
+            yield Batch([], records=some)
+    elif hasattr(module := _module_of(source), "batches"):
+        yield from module.batches(source)
+    else:
+        from piecework.corpus.formats.shared import batched
+
+        yield from batched(source, records(source))
+
+
+def read(
+    part: Part,
+    batches: Callable[[Source], Iterator[Any]] = batches,
+    empty: Any = Batch([], numbers=()),  # noqa: B008
+    data: bytes | None = None,
+) -> Iterator[Any]:
+    """The part's `batches`, each with the bytes consumed and the bad records and notes met since the last.
+
+    A copy of `empty` brings what is left at the end. `data` is the content of a part that is in memory.
+    """
+    with open_source(part, data=data) as source:
+        if part.settle:
+            part.settle(source)
+            source.rehearsing = False
+        consumed = 0
+        for batch in batches(source):
+            # A format that seeks gives its own position, which the count of bytes read would not show.
+            position = max(consumed, batch.consumed or source.bytes_read)
+            position = position if part.size is None else min(position, part.size)
+            yield replace(batch, consumed=position - consumed, **source.news())
+            consumed = position
+        rest = (source.bytes_read if part.size is None else part.size) - consumed
+        if rest or source.bad or source.notes:
+            yield replace(empty, consumed=rest, **source.news())
 
 
 def blocks_of(first: Batch, rest: Iterator[Batch]) -> Iterator[str]:
@@ -83,20 +144,6 @@ def blocks_of(first: Batch, rest: Iterator[Batch]) -> Iterator[str]:
     while batch.continues:
         batch = next(rest)
         yield batch.documents[0]
-
-
-def documents_of(part: Part, batches: Iterable[Batch]) -> Iterator[tuple[str, Iterator[str]]]:
-    """The name and the blocks of each document in an undivided part. A record is named as in `a.csv:2`.
-
-    Take all of one document's blocks before the next document.
-    """
-    rest = iter(batches)
-    for batch in rest:
-        if batch.numbers is None:
-            yield part.name, blocks_of(batch, rest)
-        else:
-            for number, text in zip(batch.numbers, batch.documents, strict=True):
-                yield f"{part.name}:{number}", iter([text])
 
 
 def joined(name: str, blocks: Iterable[str]) -> Document:
@@ -116,20 +163,6 @@ def joined(name: str, blocks: Iterable[str]) -> Document:
 
 def _module_of(source: Source) -> Any:
     return import_module(f"piecework.corpus.formats.{_MODULES[source.layout.format]}")
-
-
-def _groups_of(part: Part) -> tuple[int, int] | None:
-    return part.span if part.layout and part.layout.format == "parquet" else None
-
-
-def _accounted(source: Source, batch: Batch, consumed: int) -> Batch:
-    bad, notes = source.news()
-    return replace(batch, consumed=consumed, bad=bad, notes=notes)
-
-
-def _news(source: Source) -> list[BadRecord | Note]:
-    bad, notes = source.news()
-    return [*notes, *bad]
 
 
 def argument_text(argument: str) -> str:

@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, NoReturn
 
 from piecework.corpus import limits
 from piecework.corpus.compression import compression_of, decompress
-from piecework.corpus.model import STDIN, BadRecord, Input, Layout, Note, ReadOptions
+from piecework.corpus.model import STDIN, BadRecord, Note, Part
 from piecework.errors import (
     Advice,
     FileAccessError,
@@ -70,25 +70,18 @@ class _Metered(io.RawIOBase):
 
 
 class Source:
-    def __init__(
-        self,
-        input: Input,
-        options: ReadOptions,
-        file: BinaryIO,
-        span: tuple[int, int] | None,
-        block_bytes: int,
-    ) -> None:
-        self.input, self.name, self.options = input, input.label, options
-        self.layout = Layout("text")
+    def __init__(self, part: Part, file: BinaryIO, block_bytes: int) -> None:
+        self.part, self.name, self.options, self.layout = part, part.label, part.options, part.layout
         self.notes: list[Note] = []
         self.bad: list[BadRecord] = []
         self.unit = "line"
         """What a record's number counts."""
-        self.rehearsing = False
-        """While set, `blocks` consumes nothing and bad records pass unremarked."""
+        self.rehearsing = part.settle is not None
+        """While the layout is settled, `blocks` consumes nothing and bad records pass unremarked."""
         self.preview_bytes = 3 * limits.RECORD_BYTES
         self._told: set[Note] = set()
         self._failure: PieceworkError | None = None
+        span = None if part.layout.format == "parquet" else part.span
         self._file, self._start = file, span[0] if span else 0
         self._mark_bytes = 0
         if span:
@@ -124,7 +117,7 @@ class Source:
     @contextmanager
     def seekable(self) -> Iterator[BinaryIO]:
         """The decompressed bytes as a file, for the formats that are read from their end."""
-        if self.input.size is not None and not self.compression:
+        if self.part.size is not None and not self.compression:
             yield self._file
             return
         import tempfile
@@ -145,12 +138,12 @@ class Source:
         if note not in self.notes and note not in self._told:
             self.notes.append(note)
 
-    def news(self) -> tuple[tuple[BadRecord, ...], tuple[Note, ...]]:
-        """The bad records and the notes since the last call."""
-        bad, notes = tuple(self.bad), tuple(self.notes)
+    def news(self) -> dict[str, Any]:
+        """A batch's `bad` and `notes`: those since the last call."""
+        news = {"bad": tuple(self.bad), "notes": tuple(self.notes)}
+        self._told.update(self.notes)
         self.bad, self.notes = [], []
-        self._told.update(notes)
-        return bad, notes
+        return news
 
     def reject(self, number: int, cause: str, remedy: Remedy | str = "fix it", *others: Remedy) -> None:
         """A bad record that reading can go on after."""
@@ -200,7 +193,7 @@ class Source:
                 raise EncodingError(f"{self.name}: {cause}", self._for_bad_bytes()) from error
 
     def _place(self, number: int, cause: str) -> BadRecord:
-        origin = (self.input.path, self._start, self.layout.newline) if self._start else None
+        origin = (self.part.path, self._start, self.layout.newline) if self._start else None
         return BadRecord(self.name, self.unit, number, cause, origin)
 
     def _unpacked(self, block_bytes: int) -> Iterator[bytes]:
@@ -247,17 +240,19 @@ def _copying(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def open_source(
-    input: Input, options: ReadOptions, span: tuple[int, int] | None = None, block_bytes: int | None = None
-) -> Iterator[Source]:
-    if input.path == STDIN and sys.stdin is None:
+def open_source(part: Part, *, data: bytes | None = None, block_bytes: int | None = None) -> Iterator[Source]:
+    """`data` stands for the file of a part that is in memory."""
+    if part.path == STDIN and sys.stdin is None:
         raise FileAccessError("cannot read standard input: it is closed; name a file instead")
     try:
         with ExitStack() as stack:
-            file = sys.stdin.buffer if input.path == STDIN else stack.enter_context(open(input.path, "rb"))
-            yield Source(input, options, file, span, block_bytes or limits.BLOCK_BYTES)
+            if data is not None:
+                file: BinaryIO = io.BytesIO(data)
+            else:
+                file = sys.stdin.buffer if part.path == STDIN else stack.enter_context(open(part.path, "rb"))
+            yield Source(part, file, block_bytes or limits.BLOCK_BYTES)
     except OSError as error:
-        raise unreadable(input.label, error) from error
+        raise unreadable(part.label, error) from error
 
 
 def unreadable(name: str, error: OSError) -> NotFoundError | FileAccessError:

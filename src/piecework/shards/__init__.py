@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from numbers import Integral, Real
 
-from piecework.corpus import STDIN, Corpus, Input, Progress, ReadOptions, Share
-from piecework.corpus.account import tell
+from piecework.corpus import STDIN, Corpus, Progress, ReadOptions, Share, tell
+from piecework.corpus.model import Input
 from piecework.corpus.source import unreadable
 from piecework.errors import Advice, InputError, Remedy
 from piecework.files import StrPath, absolute, as_utf8

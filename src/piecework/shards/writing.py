@@ -21,7 +21,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from piecework.batch import Batch as Rows
-from piecework.corpus import BadRecord, Batch, Note, Share, blocks_of
+from piecework.corpus import Batch, Share, blocks_of
+from piecework.corpus.model import BadRecord, Note
 from piecework.corpus.overlap import ahead, behind, lanes
 from piecework.engine.threads import usable_cores
 from piecework.shards import layouts

@@ -82,7 +82,7 @@ class Text:
         held = [] if texts is None else [Texts.of("texts", texts)]
         self._corpus = Corpus.of(files, ReadOptions(**how), *held)
         weights, self.scale = _weights(reading.get("weights"), self._corpus.sources)
-        self._shares = [(weights[source], share) for source, share in self._corpus.by_source()]
+        self._shares = [(weights[share.parts[0].argument], share) for share in self._corpus.divide(None)]
         is_stream = any(share.parts[0].size is None for _, share in self._shares)
         self._size = None if is_stream else sum(share.size for _, share in self._shares)
         if self._sample and self._size is None:

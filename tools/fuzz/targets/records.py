@@ -20,7 +20,7 @@ from fuzz.mutation import Mutator, edited
 from fuzz.seeds.records import random_documents, random_log, random_text, workbook_of
 from fuzz.writers import written
 from piecework import corpus
-from piecework.corpus import limits, logs
+from piecework.corpus import limits, logs, reader
 from piecework.engine.packed import json_strings
 
 _SUFFIXES = {"jsonl": "jsonl", "raw jsonl": "jsonl", "json": "json", "indented json": "json", "lines": "txt"}
@@ -104,7 +104,7 @@ def _batches(plan: Any, read: Any, path: Path, options: corpus.ReadOptions, bloc
 
 def _documents(path: Path, options: corpus.ReadOptions, block: int | None = None) -> list[str]:
     documents, continues = [], False
-    for batch in _batches(corpus.plan, corpus.read, path, options, block):
+    for batch in _batches(reader.plan, reader.read, path, options, block):
         if continues:
             documents[-1] += batch.documents[0]
         else:

@@ -1,5 +1,5 @@
 """One module a format, imported when a file needs it.
 
-Each has `batches(source)`, which yields the documents, and all but `text` have `records(source)`. A module
+A module has `records(source)`, or `batches(source)` where documents come by a way of their own, or both. It
 reports bad records to its `Source`, and holds no more than a block and a record at a time.
 """

@@ -41,26 +41,26 @@ def divide(source: Source, size: int, part_bytes: int) -> list[tuple[tuple[int, 
     return runs
 
 
-def batches(source: Source, span: tuple[int, int] | None = None) -> Iterator[Batch]:
+def batches(source: Source) -> Iterator[Batch]:
     with _opened(source) as file:
         if source.layout.field is None:
             _settle_field(source, file)
         top = fields.fold((source.layout.field or ("",))[0])
         names = [name for name in file.schema_arrow.names if fields.fold(name) == top]
-        found = batched(source, _records(source, file, span, names))
+        found = batched(source, _records(source, file, names))
         if isinstance(file, _Arrow):
             yield from (replace(batch, consumed=file.position()) for batch in found)
             return
-        groups = range(*span) if span else range(file.num_row_groups)
+        groups = _groups(source, file)
         before, rows = _rows_in(file, range(groups.start)), _rows_in(file, groups)
         for batch in found:
             done = batch.numbers[-1] - before if batch.numbers else 0
-            yield replace(batch, consumed=max(1, (source.input.size or 0) * done // max(rows, 1)))
+            yield replace(batch, consumed=max(1, (source.part.size or 0) * done // max(rows, 1)))
 
 
-def records(source: Source, span: tuple[int, int] | None = None) -> Iterator[Record]:
+def records(source: Source) -> Iterator[Record]:
     with _opened(source) as file:
-        yield from _records(source, file, span, None)
+        yield from _records(source, file, None)
 
 
 class _Arrow:
@@ -139,7 +139,7 @@ def _settle_field(source: Source, file: Any) -> None:
         plain = [fields.fold(fields.dotted(path)) for path in fields.obvious(leaves)] == ["text"]
         sampled = [] if plain else [path for path, kinds in leaves.items() if not kinds or path in opaque]
     if names := sorted({path[0] for path in sampled}):
-        first = islice(_records(source, file, None, names), fields.SAMPLE_RECORDS)
+        first = islice(_records(source, file, names), fields.SAMPLE_RECORDS)
         seen = fields.columns_of(record.value for record in first)
         leaves |= {path: values for path, values in seen.items() if any(values)}
     path = fields.choose(source, leaves)
@@ -152,17 +152,19 @@ def _settle_field(source: Source, file: Any) -> None:
     source.layout = replace(source.layout, field=path)
 
 
+def _groups(source: Source, file: Any) -> range:
+    return range(*source.part.span or (file.num_row_groups,))
+
+
 def _rows_in(file: Any, groups: Sequence[int]) -> int:
     return sum(file.metadata.row_group(group).num_rows for group in groups)
 
 
-def _records(
-    source: Source, file: Any, span: tuple[int, int] | None, names: list[str] | None
-) -> Iterator[Record]:
+def _records(source: Source, file: Any, names: list[str] | None) -> Iterator[Record]:
     import pyarrow
 
-    number = _rows_in(file, range(span[0])) if span else 0
-    for rows in file.tables(names) if isinstance(file, _Arrow) else _pages(source, file, span, names):
+    number = _rows_in(file, range(source.part.span[0])) if source.part.span else 0
+    for rows in file.tables(names) if isinstance(file, _Arrow) else _pages(source, file, names):
         kind, convert = _as_json(pyarrow.struct(list(rows.schema)), source.options.encoding or "utf-8")
         array = rows.to_struct_array()
         for value in (array if kind == array.type else array.cast(kind, safe=False)).to_pylist():
@@ -218,10 +220,10 @@ def _parsed(text: str | None) -> Any:
     return text
 
 
-def _pages(source: Source, file: Any, span: tuple[int, int] | None, names: list[str] | None) -> Iterator[Any]:
+def _pages(source: Source, file: Any, names: list[str] | None) -> Iterator[Any]:
     paths = (file.schema.column(index).path for index in range(file.metadata.num_columns))
     leaves = [index for index, path in enumerate(paths) if names is None or path.startswith(tuple(names))]
-    for group in range(*span) if span else range(file.num_row_groups):
+    for group in _groups(source, file):
         about = file.metadata.row_group(group)
         if leaves:  # On damaged metadata `column` aborts the process, but a read of no rows raises.
             next(file.reader.iter_batches(0, [group], leaves, use_threads=False), None)

@@ -15,8 +15,8 @@ from typing import Literal
 
 from piecework.corpus import fields, limits
 from piecework.corpus.formats import tables
-from piecework.corpus.formats.shared import batched, lines
-from piecework.corpus.model import Batch, Layout, Record, suffix_of
+from piecework.corpus.formats.shared import lines
+from piecework.corpus.model import Layout, Record, suffix_of
 from piecework.corpus.source import Source
 from piecework.errors import Advice, Remedy
 
@@ -24,7 +24,7 @@ _DELIMITERS = ",;\t|"
 _STATED = re.compile(rb'"?sep=([ -~\t])"?[\r\n]')  # Excel's way to name the delimiter
 
 
-def examine(source: Source, whole_records: bool) -> fields.Columns:
+def examine(source: Source) -> fields.Columns:
     """Settle the delimiter and the header, and return the columns."""
     first = next(source.blocks(), b"")
     # Cells may hold line ends of another kind, so the first one decides.
@@ -38,7 +38,7 @@ def examine(source: Source, whole_records: bool) -> fields.Columns:
     _, layout, rows = max(trials, key=lambda trial: trial[0])
     if not rows:
         return {}
-    table = tables.table_of(rows, source.options.field, newline.decode(), whole_records)
+    table = tables.table_of(rows, source.options.field, newline.decode(), base.whole_records)
     line = table.header_row
     above = takewhile(lambda row: row[0] < line, _rows(source, layout))
     broken = next((row for row in above if isinstance(row[1], str)), None)
@@ -53,10 +53,6 @@ def examine(source: Source, whole_records: bool) -> fields.Columns:
     elif line > rows[0][0] or broken:
         source.note(f"the header is on line {line}; what is above it is not read")
     return table.columns
-
-
-def batches(source: Source) -> Iterator[Batch]:
-    return batched(source, records(source))
 
 
 def records(source: Source) -> Iterator[Record]:

@@ -15,8 +15,7 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from piecework.corpus import fields, limits
-from piecework.corpus.formats.shared import batched
-from piecework.corpus.model import Batch, Record
+from piecework.corpus.model import Record
 from piecework.corpus.source import Source
 from piecework.errors import Advice
 
@@ -24,10 +23,6 @@ _VISIBLE = re.compile(r"[^ \t\r\n\ufeff\x1a]")
 # A literal, an escape or a number that the buffer cuts short fails within this distance of its end.
 _EDGE = 16
 _WRAPPERS = ("data", "records", "rows", "items", "results")
-
-
-def batches(source: Source) -> Iterator[Batch]:
-    return batched(source, records(source))
 
 
 def records(source: Source) -> Iterator[Record]:

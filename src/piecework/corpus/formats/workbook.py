@@ -16,8 +16,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from piecework.corpus import fields, limits
 from piecework.corpus.formats import tables
-from piecework.corpus.formats.shared import batched
-from piecework.corpus.model import Batch, Record
+from piecework.corpus.model import Record
 from piecework.corpus.source import Source
 from piecework.errors import FormatError, InputError, LimitError, PieceworkError
 from piecework.extras import requires_extra
@@ -47,15 +46,8 @@ class _Sheet(NamedTuple):
     titled: bool
 
 
-def batches(source: Source) -> Iterator[Batch]:
-    return batched(source, _records(source, whole=False))
-
-
 def records(source: Source) -> Iterator[Record]:
-    return _records(source, whole=True)
-
-
-def _records(source: Source, *, whole: bool) -> Iterator[Record]:
+    whole = source.layout.whole_records
     source.unit = "row"
     with _opened(source) as load:
         sheets = load(True).worksheets

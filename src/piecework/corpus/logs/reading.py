@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from piecework.corpus import fields, limits, reader
 from piecework.corpus.detection import detect
-from piecework.corpus.formats import json_lines
-from piecework.corpus.formats.shared import texts_of
+from piecework.corpus.formats.shared import batched
 from piecework.corpus.logs import shapes
-from piecework.corpus.logs.model import Conversation, LogBatch
+from piecework.corpus.logs.model import LogBatch
 from piecework.corpus.logs.values import BadCount, Failed, Malformed, checked_size, unpacked
-from piecework.corpus.model import Input, Part, ReadOptions, Record
-from piecework.corpus.planning import PART_BYTES, plan
-from piecework.corpus.source import Source, open_source
+from piecework.corpus.model import Batch, Input, Layout, Part, ReadOptions, Record, lines_in
+from piecework.corpus.source import Source, unreadable
 from piecework.errors import Advice, FormatError, Remedy
 
 _GROUP_RECORDS = 32
@@ -25,6 +23,7 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 _MESSAGES = 100_000
 _LISTS = ("input", "output", "prompt", "completion", "system", "content")
 _DEFAULTS = ReadOptions()
+_EMPTY = LogBatch([])
 _FOR_NO_SHAPE = (
     f"write it as {shapes.ACCEPTED}",
     Remedy("name the key of a document's text with", "field"),
@@ -33,108 +32,81 @@ _FOR_NO_SHAPE = (
 
 
 def plan_log(
-    inputs: Iterable[Input], options: ReadOptions = _DEFAULTS, part_bytes: int | None = PART_BYTES
+    inputs: Iterable[Input], options: ReadOptions = _DEFAULTS, part_bytes: int | None = reader.PART_BYTES
 ) -> list[Part]:
     """Parts in reading order. Only uncompressed JSON Lines, Parquet and text split by line are divided."""
     parts: list[Part] = []
-    for part in plan(inputs, options, part_bytes, settle=_settle):
-        if part.span and part.span[0] and part.layout and part.layout.format != "parquet":
-            part = replace(
-                part, lines_before=parts[-1].lines_before + _lines_in(parts[-1], part.layout.newline)
-            )
+    for part in reader.plan(inputs, options, part_bytes, settle=_settle):
+        if part.span and part.span[0] and parts[-1].span and part.layout.format != "parquet":
+            try:
+                lines = lines_in(part.path, *parts[-1].span, part.layout.newline)
+            except OSError as error:
+                raise unreadable(part.name, error) from error
+            part = replace(part, lines_before=parts[-1].lines_before + lines)
         parts.append(part)
     return parts
 
 
 def read_log(part: Part) -> Iterator[LogBatch]:
     """The conversations in a part that `plan_log` made, in order."""
-    with reader.opened(part, _settle) as source:
-        yield from _batches(source, part)
+    return reader.read(part, _batches, _EMPTY)
 
 
 def read_text(text: str, options: ReadOptions = _DEFAULTS, *, name: str = "the log") -> Iterator[LogBatch]:
     """Read a string as if it were a file. A suffix on `name` settles its format, as a file's does."""
     data = text.encode("utf-8", "surrogatepass")
-    source = _in_memory(name, data, replace(options, encoding="utf-8"))
-    _settle(source)
-    return _batches(source, Part(name, name, len(data), source.options))
+    part = Part(name, name, len(data), replace(options, encoding="utf-8"), settle=_settle)
+    return reader.read(part, _batches, _EMPTY, data)
 
 
 def read_values(
     values: Iterable[Any], options: ReadOptions = _DEFAULTS, *, name: str = "the log"
 ) -> Iterator[LogBatch]:
     """Read parsed records, which are left unchanged. A string is a document, and `line` counts from 1."""
-    source = _in_memory(name, b"", options)
-    source.unit = "record"
-    numbered = (Record(number, value) for number, value in enumerate(values, 1))
-    groups = _checked(source, numbered)
-    if options.field is None:
-        for found, failed in _conversations(source, groups, 0):
-            yield _batch(source, found, 0, failed)
-        return
-    source.layout = replace(source.layout, field=tuple(options.field.split(".")))
-    for group in groups:
-        texts = (
-            (text, number) for number, value in group for text in texts_of(source, Record(number, value))
-        )
-        yield _batch(source, [shapes.document(text, name, number) for text, number in texts], 0, 0)
 
+    def batches(source: Source) -> Iterator[LogBatch]:
+        source.unit = "record"
+        groups = _checked(source, (Record(number, value) for number, value in enumerate(values, 1)))
+        if options.field is None:
+            return _conversations(source, groups)
+        return _documents(source, batched(source, chain.from_iterable(groups)))
 
-def _in_memory(name: str, data: bytes, options: ReadOptions) -> Source:
-    return Source(Input(name, name, None), options, io.BytesIO(data), None, limits.BLOCK_BYTES)
+    layout = Layout("json", field=tuple(options.field.split(".")) if options.field else None)
+    return reader.read(Part(name, name, 0, options, layout), batches, _EMPTY, b"")
 
 
 def _settle(source: Source) -> None:
-    if source.options.field is not None:
-        detect(source)
-        return
-    detect(source, whole_records=True, or_text=True)
-    if source.layout.format == "jsonl":
-        source.layout = replace(source.layout, divisible=not _starts_with_message(source))
-    source.layout = replace(source.layout, whole_records=source.layout.format != "text")
+    detect(source, whole_records=source.options.field is None, or_text=source.options.field is None)
+    if source.layout.whole_records and source.layout.format == "jsonl":
+        first = next((record.value for record in reader.records(source)), None)
+        source.layout = replace(source.layout, divisible=not shapes.is_message(first))
 
 
-def _lines_in(part: Part, newline: bytes) -> int:
-    import numpy as np
-
-    with open_source(part.input, part.options, part.span) as source:
-        return sum(int(np.count_nonzero(np.frombuffer(b, np.uint8) == newline[0])) for b in source.blocks())
-
-
-def _batches(source: Source, part: Part) -> Iterator[LogBatch]:
+def _batches(source: Source) -> Iterator[LogBatch]:
     if not source.layout.whole_records:
-        yield from _documents(source, part)
-        return
-    consumed = 0
-    for found, failed in _conversations(source, _records_of(source, part), part.lines_before):
-        position = source.bytes_read if part.size is None else min(source.bytes_read, part.size)
-        yield _batch(source, found, position - consumed, failed)
-        consumed = position
-    if part.size is not None and consumed < part.size:
-        yield LogBatch([], part.size - consumed)
+        return _documents(source, reader.batches(source))
+    records = reader.records(source)
+    if source.layout.format in ("csv", "xlsx"):
+        records = _table_rows(source, records)
+    elif source.layout.format in ("parquet", "arrow"):
+        records = (Record(number, _without_nulls(row)) for number, row in records)
+    return _conversations(source, _checked(source, records))
 
 
-def _documents(source: Source, part: Part) -> Iterator[LogBatch]:
-    blocks: list[str] = []
-    for batch in reader.batches_of(source, part):
-        found = []
-        if batch.numbers is not None:
+def _documents(source: Source, batches: Iterator[Batch]) -> Iterator[LogBatch]:
+    for batch in batches:
+        if batch.numbers is None:
+            text = reader.joined(source.part.name, reader.blocks_of(batch, batches)).text
+            found = [shapes.document(text, source.name)] if text else []
+        else:
             found = [
-                shapes.document(text, source.name, part.lines_before + number)
+                shapes.document(text, source.name, source.part.lines_before + number)
                 for number, text in zip(batch.numbers, batch.documents, strict=True)
             ]
-        else:
-            blocks += batch.documents
-            if not batch.continues or sum(map(len, blocks)) > limits.DOCUMENT_CHARACTERS:
-                text = reader.joined(part.name, blocks).text
-                found, blocks = [shapes.document(text, source.name)] if text else [], []
-        yield LogBatch(found, batch.consumed, batch.bad, batch.notes)
+        yield LogBatch(found, batch.consumed)
 
 
-def _conversations(
-    source: Source, groups: Iterable[list[Record]], lines_before: int
-) -> Iterator[tuple[list[Conversation], int]]:
-    """Each group's conversations, and how many of its requests failed."""
+def _conversations(source: Source, groups: Iterable[list[Record]]) -> Iterator[LogBatch]:
     for group in _gathered(source, groups):
         found, failed = [], 0
         for number, value in group:
@@ -150,24 +122,10 @@ def _conversations(
                     source.fail(number, Advice(str(error), *_FOR_NO_SHAPE))
                 source.reject(number, str(error))
             else:
-                conversation.name, conversation.line = source.name, lines_before + number
+                conversation.name, conversation.line = source.name, source.part.lines_before + number
                 found.append(conversation)
-        yield found, failed
-
-
-def _batch(source: Source, found: list[Conversation], consumed: int, failed: int) -> LogBatch:
-    bad, notes = source.news()
-    return LogBatch(found, consumed, tuple(sorted(bad)), notes, failed)
-
-
-def _records_of(source: Source, part: Part) -> Iterator[list[Record]]:
-    format = source.layout.format
-    records = reader.records_of(source, part)
-    if format in ("csv", "xlsx"):
-        records = _table_rows(source, records)
-    elif format not in ("json", "jsonl"):
-        records = (Record(number, _without_nulls(row)) for number, row in records)
-    return _checked(source, records)
+        source.bad.sort()
+        yield LogBatch(found, failed=failed)
 
 
 def _checked(source: Source, records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -188,14 +146,6 @@ def _checked(source: Source, records: Iterable[Record]) -> Iterator[list[Record]
         yield group  # So that an earlier fault is the one reported.
         raise
     yield group
-
-
-def _starts_with_message(source: Source) -> bool:
-    source.rehearsing = True
-    try:
-        return shapes.is_message(next((record.value for record in json_lines.records(source)), None))
-    finally:
-        source.rehearsing = False
 
 
 def _gathered(source: Source, groups: Iterable[list[Record]]) -> Iterator[list[Record]]:
