@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Unpack
 
 from piecework import engine
-from piecework.corpus.account import tell
+from piecework.corpus import tell
 from piecework.engine.packed import bytes_in
 from piecework.errors import InputError
 from piecework.files import StrPath

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Literal, Unpack
 
 from piecework import engine
-from piecework.corpus.account import tell
+from piecework.corpus import tell
 from piecework.errors import InputError
 from piecework.files import StrPath
 from piecework.results import Merge

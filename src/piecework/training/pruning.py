@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from piecework import engine
-from piecework.corpus.account import tell
+from piecework.corpus import tell
 from piecework.errors import InputError
 from piecework.files import StrPath, write_files
 from piecework.spec.renumber import renumbered

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Unpack
 
 from piecework import engine
-from piecework.corpus.account import tell
+from piecework.corpus import tell
 from piecework.engine.packed import bytes_in
 from piecework.files import StrPath
 from piecework.results import Merge, Training

@@ -17,8 +17,7 @@ from piecework.analysis.budget.results import Budget
 from piecework.analysis.budget.summary import Plan, summarize
 from piecework.analysis.budget.tally import Replay, Tally
 from piecework.analysis.excerpts import Caveat
-from piecework.corpus import Corpus, Progress, ReadOptions, Texts, logs
-from piecework.corpus.account import tell
+from piecework.corpus import Corpus, Progress, ReadOptions, Texts, logs, tell
 from piecework.errors import InputError
 from piecework.files import StrPath
 from piecework.loading import load
