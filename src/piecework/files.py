@@ -71,7 +71,7 @@ def replacing(path: StrPath, *, durable: bool = True) -> Iterator[BufferedWriter
     partial = _beside(folder, name)
     try:
         os.makedirs(folder, exist_ok=True)
-        with _durable(partial) if durable else open(partial, "xb") as file:
+        with synced(partial) if durable else open(partial, "xb") as file:
             yield file
         os.replace(partial, path)
     except OSError as error:
@@ -109,7 +109,7 @@ def write_files(folder: str, files: Mapping[str, bytes]) -> None:
         fresh = os.path.join(staging, "new", *missing)
         os.makedirs(fresh)
         for name, data in files.items():
-            with _durable(os.path.join(fresh, name)) as file:
+            with synced(os.path.join(fresh, name)) as file:
                 file.write(data)
         _move_in(staging, missing[:1] or list(files), home)
     except OSError as error:
@@ -142,7 +142,8 @@ def _move_in(staging: str, names: list[str], folder: str) -> None:
 
 
 @contextmanager
-def _durable(path: str) -> Iterator[BufferedWriter]:
+def synced(path: str) -> Iterator[BufferedWriter]:
+    """A new file, which is on the disk once the block has finished."""
     with open(path, "xb") as file:
         yield file
         file.flush()

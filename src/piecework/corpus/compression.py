@@ -30,14 +30,19 @@ def decompress(file: BinaryIO, kind: str, name: str, block_bytes: int) -> Iterat
     import lzma
     import zlib
 
+    if kind == "gzip":
+        pieces: Iterator[bytes] = iter(partial(gzip.GzipFile(fileobj=file, mode="rb").read, block_bytes), b"")
+    else:
+        pieces = _zstd(file, name) if kind == "zstd" else _streams(file, kind, block_bytes)
+    pending = bytearray()
     try:
-        if kind == "zstd":
-            yield from _zstd(file, name, block_bytes)
-        elif kind == "gzip":
-            with gzip.GzipFile(fileobj=file, mode="rb") as unpacked:
-                yield from iter(partial(unpacked.read, block_bytes), b"")
-        else:
-            yield from _streams(file, kind, block_bytes)
+        for piece in pieces:
+            pending += piece
+            while len(pending) >= block_bytes:
+                yield bytes(pending[:block_bytes])
+                del pending[:block_bytes]
+        if pending:
+            yield bytes(pending)
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         if isinstance(error, OSError) and error.errno:
             raise
@@ -52,7 +57,6 @@ def _streams(file: BinaryIO, kind: str, block_bytes: int) -> Iterator[bytes]:
     import lzma
 
     begin = bz2.BZ2Decompressor if kind == "bz2" else partial(lzma.LZMADecompressor, lzma.FORMAT_XZ)
-    pending = bytearray()
     data = b""
     while data := data or file.read(_STREAM_STEP):
         if not (data := data.lstrip(b"\0")):
@@ -61,29 +65,23 @@ def _streams(file: BinaryIO, kind: str, block_bytes: int) -> Iterator[bytes]:
         while not stream.eof:
             if stream.needs_input and not (data := data or file.read(_STREAM_STEP)):
                 raise EOFError("the last stream is incomplete")
-            pending += stream.decompress(data, block_bytes - len(pending))
+            yield stream.decompress(data, block_bytes)
             data = b""
-            if len(pending) == block_bytes:
-                yield bytes(pending)
-                pending.clear()
         data = stream.unused_data
-    if pending:
-        yield bytes(pending)
 
 
-def _zstd(file: BinaryIO, name: str, block_bytes: int) -> Iterator[bytes]:
+def _zstd(file: BinaryIO, name: str) -> Iterator[bytes]:
     with requires_extra("zstd", f"reading {name}"):
         import zstandard
 
     decompressor = zstandard.ZstdDecompressor()
     frame = decompressor.decompressobj()
-    pending = bytearray()
     while data := file.read(_ZSTD_STEP):
         while data:
             if frame.eof:
                 frame = decompressor.decompressobj()
             try:
-                pending += frame.decompress(data)
+                yield frame.decompress(data)
             except zstandard.ZstdError as error:
                 if "too much memory" in str(error):
                     raise FormatError(
@@ -92,10 +90,5 @@ def _zstd(file: BinaryIO, name: str, block_bytes: int) -> Iterator[bytes]:
                     ) from error
                 raise OSError(str(error)) from error
             data = frame.unused_data if frame.eof else b""
-        while len(pending) >= block_bytes:
-            yield bytes(pending[:block_bytes])
-            del pending[:block_bytes]
     if not frame.eof:
         raise EOFError("the last frame is incomplete")
-    if pending:
-        yield bytes(pending)

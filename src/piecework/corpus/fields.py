@@ -24,6 +24,8 @@ _KINDS = {
     bool: "true or false",
     int: "a number",
     float: "a number",
+    str: "text",
+    list: "a list",
     dict: "an object",
     bytes: "binary data",
 }
@@ -40,6 +42,10 @@ def fold(name: str) -> str:
     import unicodedata
 
     return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+
+
+def kind_of(value: Any) -> str:
+    return _KINDS.get(type(value), type(value).__name__)
 
 
 def dotted(path: Path) -> str:
@@ -165,7 +171,7 @@ def _descend(value: Any, path: Path, depth: int) -> Iterator[str]:
     elif depth == len(path):
         if not isinstance(value, str):
             what = f"'{dotted(path)}'" if path else "the record"
-            raise NoText(f"{what} is {_KINDS.get(type(value), type(value).__name__)}, not text")
+            raise NoText(f"{what} is {kind_of(value)}, not text")
         yield value
     elif isinstance(value, Mapping) and (key := _key(value, path[depth])) is not None:
         yield from _descend(value[key], path, depth + 1)

@@ -16,19 +16,20 @@ which the next run deletes: a worker that outlives its run can change nothing.
 from __future__ import annotations
 
 import fcntl
-import json
 import os
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
+import msgspec
+
 from piecework.errors import FileAccessError, FormatError, InputError
-from piecework.files import read_bytes
+from piecework.files import read_bytes, synced
 from piecework.shards import layouts, manifest
-from piecework.shards.manifest import Manifest, Recipe, StoredFile, StoredShard, parse_shard
+from piecework.shards.manifest import Manifest, Recipe, StoredFile, StoredShard, files_of
 from piecework.version import __version__
 
 _FOLDER, _LOCK, _RECIPE = ".piecework-unfinished", "lock", "recipe.json"
@@ -39,9 +40,6 @@ class Receipt:
     shards: tuple[StoredShard, ...]
     bad_records: int | None
     """In the whole job. Only its last step has a number."""
-
-    def files(self) -> list[StoredFile]:
-        return [file for shard in self.shards for file in (shard.data, shard.index) if file]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,21 +70,19 @@ class Journal:
         receipts: list[Receipt] = []
         while os.path.exists(path := os.path.join(self.work, _name(job, len(receipts)))):
             receipt = _read_receipt(path)
-            if not all(map(self._in_place, receipt.files())):
+            if not all(map(self._in_place, files_of(receipt.shards))):
                 break
             receipts.append(receipt)
         return receipts
 
     def record(self, attempt: str, job: int, step: int, receipt: Receipt) -> None:
-        self.store(attempt, _name(job, step), json.dumps(asdict(receipt)).encode())
-        for file in reversed(receipt.files()):  # an index first, so that IDs never appear without it
+        self.store(attempt, _name(job, step), msgspec.json.encode(receipt))
+        for file in reversed(files_of(receipt.shards)):  # an index first, so that IDs never appear without it
             os.replace(os.path.join(attempt, file.name), os.path.join(self.destination, file.name))
 
     def store(self, attempt: str, name: str, data: bytes) -> None:
-        with open(os.path.join(attempt, name), "xb") as file:
+        with synced(os.path.join(attempt, name)) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
         os.replace(file.name, os.path.join(self.work, name))
 
     def _in_place(self, file: StoredFile) -> bool:
@@ -177,9 +173,8 @@ def _receipt_paths(work: str) -> list[str]:
 
 def _read_receipt(path: str) -> Receipt:
     try:
-        entry = json.loads(read_bytes(path))
-        return Receipt(tuple(map(parse_shard, entry["shards"])), entry["bad_records"])
-    except (ValueError, KeyError, TypeError) as error:
+        return msgspec.json.decode(read_bytes(path), type=Receipt)
+    except (ValueError, msgspec.DecodeError) as error:
         raise FormatError(f"{path} is damaged, so this run cannot go on; use another folder") from error
 
 
@@ -199,7 +194,7 @@ def _begin(folder: str, work: str, recipe: Recipe) -> Journal:
 
 
 def _refuse_foreign(folder: str, work: str, format: str) -> None:
-    ours = {file.name for path in _receipt_paths(work) for file in _read_receipt(path).files()}
+    ours = {file.name for path in _receipt_paths(work) for file in files_of(_read_receipt(path).shards)}
     if os.path.exists(path := os.path.join(work, manifest.NAME)):
         ours.update(file.name for file in manifest.read(path).files())
     for name in sorted(os.listdir(folder)):

@@ -7,10 +7,11 @@ keys that it does not know. Nothing here may depend on the clock, the machine, o
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from piecework.errors import FormatError, InputError, UnsupportedError
 from piecework.files import read_bytes
@@ -19,12 +20,16 @@ NAME = "manifest.json"
 VERSION = 1
 _KIND = "piecework-shards"
 
+_Count = Annotated[int, msgspec.Meta(ge=0)]
+_InFolder = Annotated[str, msgspec.Meta(pattern=r"\A(?!\.\.?\Z)[^/\0]+\Z")]
+"""A file's name, which must not lead out of the folder."""
+
 
 @dataclass(frozen=True, slots=True)
 class StoredFile:
-    name: str
-    bytes: int
-    header_bytes: int
+    name: _InFolder
+    bytes: _Count
+    header_bytes: _Count
     data_sha256: str
     """Of all that follows the header. A `.npy` header holds the length, so it is written last."""
 
@@ -32,8 +37,8 @@ class StoredFile:
 @dataclass(frozen=True, slots=True)
 class StoredShard:
     split: str
-    documents: int
-    tokens: int
+    documents: _Count
+    tokens: _Count
     data: StoredFile
     index: StoredFile | None
 
@@ -54,8 +59,8 @@ class Recipe:
     format: str
     dtype: str
     fingerprint: str
-    vocab_size: int
-    eod_id: int | None
+    vocab_size: _Count
+    eod_id: _Count | None
     options: dict[str, Any]
     inputs: tuple[StoredInput, ...]
 
@@ -63,14 +68,12 @@ class Recipe:
 @dataclass(frozen=True, slots=True)
 class Manifest:
     recipe: Recipe
-    bad_records: int
+    bad_records: _Count
     shards: tuple[StoredShard, ...]
     other_files: tuple[StoredFile, ...] = ()
 
     def files(self) -> list[StoredFile]:
-        return [file for shard in self.shards for file in (shard.data, shard.index) if file] + [
-            *self.other_files
-        ]
+        return [*files_of(self.shards), *self.other_files]
 
     def counts(self, split: str) -> dict[str, int]:
         shards = [shard for shard in self.shards if shard.split == split]
@@ -79,6 +82,10 @@ class Manifest:
             "documents": sum(shard.documents for shard in shards),
             "tokens": sum(shard.tokens for shard in shards),
         }
+
+
+def files_of(shards: Sequence[StoredShard]) -> list[StoredFile]:
+    return [file for shard in shards for file in (shard.data, shard.index) if file]
 
 
 def dump(manifest: Manifest) -> bytes:
@@ -100,56 +107,11 @@ def read(path: str) -> Manifest:
                 f"{path} has version {document['version']}, but this release reads up to {VERSION}; "
                 "upgrade piecework"
             )
-        recipe = Recipe(
-            _typed(document, "format", str),
-            _typed(document, "dtype", str),
-            _typed(document, "fingerprint", str),
-            _typed(document, "vocab_size", int),
-            _typed(document, "eod_id", int | None),
-            _typed(document, "options", dict),
-            tuple(
-                StoredInput(each["name"], each["bytes"], each["modified_ns"]) for each in document["inputs"]
-            ),
-        )
-        return Manifest(
-            recipe,
-            _typed(document, "bad_records", int),
-            tuple(map(parse_shard, document["shards"])),
-            tuple(map(_parse_file, document["other_files"])),
-        )
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        return msgspec.convert(document | {"recipe": document}, Manifest)
+    except (ValueError, KeyError, TypeError, RecursionError, msgspec.ValidationError) as error:
         raise FormatError(
             f"{path} is damaged, or is not a manifest that 'tokenize' wrote; use another folder"
         ) from error
-
-
-def parse_shard(entry: dict[str, Any]) -> StoredShard:
-    return StoredShard(
-        _typed(entry, "split", str),
-        _typed(entry, "documents", int),
-        _typed(entry, "tokens", int),
-        _parse_file(entry["data"]),
-        None if entry["index"] is None else _parse_file(entry["index"]),
-    )
-
-
-def _parse_file(entry: dict[str, Any]) -> StoredFile:
-    name = _typed(entry, "name", str)
-    if name != os.path.basename(name) or name in ("", ".", "..") or "\0" in name:
-        raise ValueError(f"{name!r} is outside the folder")
-    return StoredFile(
-        name,
-        _typed(entry, "bytes", int),
-        _typed(entry, "header_bytes", int),
-        _typed(entry, "data_sha256", str),
-    )
-
-
-def _typed(entry: dict[str, Any], key: str, kind: Any) -> Any:
-    value = entry[key]
-    if not isinstance(value, kind) or (isinstance(value, int) and value < 0):
-        raise TypeError(key)
-    return value
 
 
 def require_same(old: Recipe, new: Recipe, folder: str) -> None:

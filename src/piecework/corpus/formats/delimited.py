@@ -45,13 +45,9 @@ def examine(source: Source) -> fields.Columns:
     if broken and line not in [rows[index][0] for index in tables.naming(rows, source.options.field)]:
         remedy = Remedy("if it is no header, name a column with", "field")
         source.fail(broken[0], Advice(str(broken[1]), "fix it", remedy))
-    tables.check_header(source, table)
+    tables.check_header(source, table._replace(titled=True) if broken else table)
     field = None if table.field is None else (table.field,)
     source.layout = replace(layout, header=tuple(table.header), header_line=line, field=field)
-    if not line:
-        source.note("the table has no header, so its first row is a record")
-    elif line > rows[0][0] or broken:
-        source.note(f"the header is on line {line}; what is above it is not read")
     return table.columns
 
 

@@ -32,6 +32,8 @@ class Table(NamedTuple):
     """The column that was asked for by its number."""
     doubtful: bool
     """Whether the header may as well be a record."""
+    titled: bool
+    """Whether something is above the header."""
 
 
 def table_of(rows: Sequence[Row], field: str | None, newline: str | None, whole_records: bool) -> Table:
@@ -52,7 +54,9 @@ def table_of(rows: Sequence[Row], field: str | None, newline: str | None, whole_
         (name,): _column(below, column) for column, name in enumerate(header) if name.strip()
     }
     chosen = header[position - 1] if 0 < position <= len(header) and not numbered else None
-    return Table(header, number, columns, chosen, bool(number and not headed and not field))
+    return Table(
+        header, number, columns, chosen, bool(number and not headed and not field), number > rows[0][0]
+    )
 
 
 def _echoes(header: list[str], cells: list[str]) -> bool:
@@ -97,6 +101,11 @@ def check_header(source: Source, table: Table) -> None:
                 "if there is none, give the column's number, as in", "field", table.header.index(name) + 1
             ),
         )
+    if not table.header_row:
+        source.note("the table has no header, so its first row is a record")
+    elif table.titled:
+        where = f"{'on' if source.unit == 'line' else 'in'} {source.unit} {table.header_row}"
+        source.note(f"the header is {where}; what is above it is not read")
 
 
 def records(source: Source, header: Sequence[str], rows: Iterable[Row], *, headed: bool) -> Iterator[Record]:

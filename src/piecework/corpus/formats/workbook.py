@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cache
 from itertools import islice
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from piecework.corpus import fields, limits
 from piecework.corpus.formats import tables
@@ -40,21 +40,15 @@ _SHEET_ROWS = 1 << 20
 """The format's own limit. openpyxl makes up each row that a file skips, so a wild number would never end."""
 
 
-class _Sheet(NamedTuple):
-    sheet: Any
-    table: tables.Table
-    titled: bool
-
-
 def records(source: Source) -> Iterator[Record]:
     whole = source.layout.whole_records
     source.unit = "row"
     with _opened(source) as load:
         sheets = load(True).worksheets
-        found = [each for sheet in sheets if (each := _examined(sheet, source.options.field, whole))]
-        visible = [table for sheet, table, _ in found if sheet.sheet_state == "visible"]
+        found = [(sheet, table) for sheet in sheets if (table := _table(sheet, source.options.field, whole))]
+        visible = [table for sheet, table in found if sheet.sheet_state == "visible"]
         name = None if whole or not visible else _settle_field(source, visible)
-        for sheet, table, titled in found:
+        for sheet, table in found:
             title = sheet.title
             matches = (cell for cell in table.header if name and fields.fold(cell) == fields.fold(name))
             column = table.field or (name if name in table.header else next(matches, None))
@@ -66,12 +60,6 @@ def records(source: Source) -> Iterator[Record]:
             if len(visible) > 1:
                 source.note(f"reading the sheet '{title}'")
             tables.check_header(source, table)
-            if not table.header_row:
-                source.note("the table has no header, so its first row is a record")
-            elif titled:
-                source.note(
-                    f"the header is in {source.unit} {table.header_row}; what is above it is not read"
-                )
             rows = _sound_rows(source, sheet, table, column, load)
             yield from tables.records(source, table.header, rows, headed=table.header_row > 0)
 
@@ -161,13 +149,10 @@ def _check_sizes(name: str, file: BinaryIO) -> None:
             )
 
 
-def _examined(sheet: Any, field: str | None, whole_records: bool) -> _Sheet | None:
+def _table(sheet: Any, field: str | None, whole_records: bool) -> tables.Table | None:
     texts = ((number, list(map(_text, row))) for number, row in _rows(sheet))
     rows = list(islice((row for row in texts if tables.filled(row[1])), fields.SAMPLE_RECORDS))
-    if not rows:
-        return None
-    table = tables.table_of(rows, field, None, whole_records)
-    return _Sheet(sheet, table, table.header_row > rows[0][0])
+    return tables.table_of(rows, field, None, whole_records) if rows else None
 
 
 def _rows(sheet: Any) -> Iterator[tuple[int, Any]]:

@@ -10,19 +10,9 @@ from typing import Any
 
 import msgspec
 
-from piecework.corpus import limits
+from piecework.corpus import fields, limits
 
 Object = dict[str, Any]
-
-_KINDS = {
-    type(None): "missing",
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
-    str: "text",
-    list: "a list",
-    dict: "an object",
-}
 
 
 class Malformed(Exception):
@@ -38,7 +28,7 @@ class Failed(Exception):
 
 
 def wrong(what: str, value: Any, wanted: str) -> Malformed:
-    return Malformed(f"{what} is {_KINDS.get(type(value), type(value).__name__)}, not {wanted}")
+    return Malformed(f"{what} is {'missing' if value is None else fields.kind_of(value)}, not {wanted}")
 
 
 def text(value: Any, what: str) -> str:
