@@ -173,12 +173,47 @@ def test_joined_tables_gain_no_row(texts, tmp_path, second):
 
 
 @pytest.mark.parametrize(
-    "data", ["text\nab\ntext\nc\n", "id,text\n1,ab\nkey,text\n2,c\n", "id,text\n1,ab\nid,body\n2,c\n"]
+    "data",
+    [
+        "text\nab\ntext\nc\n",
+        "id,text\n1,ab\nkey,text\n2,c\n",
+        "id,text\n1,ab\nid,body\n2,c\n",
+        "id,text\n1,ab\nnummer,kommentar\n2,c\n",
+        "who,text\nAl B,ab\nauthor,reviewBody\nbo,c\n",
+    ],
 )
 def test_a_later_row_that_may_be_a_header_is_an_error(run, texts, tmp_path, data):
     saved(tmp_path, "a.csv", data)
     assert "line 3: the row may be a record or the header" in run("encode", "-t", "bytes", "a.csv").error()
     assert texts("a.csv", "--skip-bad") == ["ab", "c"]
+
+
+def test_later_rows_of_single_words_are_records(texts, tmp_path):
+    data = "age,name,text\n31,al,Too small\nunknown,bo,Thanks\n40,cy,So so\n,di,Question\n"
+    assert texts(saved(tmp_path, "a.csv", data)) == ["Too small", "Thanks", "So so", "Question"]
+
+
+BY_NAME = "bob,Too small for me\ncarol_author,Good value\n"
+
+
+@pytest.mark.parametrize("first", ["alice,Thanks", "alice,thanks", "Alice,Thanks", "al_author,OK"])
+@pytest.mark.parametrize("rest", [BY_NAME, BY_NAME.title()])
+def test_single_words_above_sentences_may_be_a_record(run, texts, tmp_path, first, rest):
+    saved(tmp_path, "a.csv", f"{first}\n{rest}dan,so so\n")
+    assert "line 1 may be a header or a record" in run("encode", "-t", "bytes", "a.csv").error()
+    assert texts("a.csv", "--field", "2")[0] == first.split(",")[1]
+
+
+@pytest.mark.parametrize(
+    "header", ["name,review", "User,Comment", "user_name,blurb", "who,reviewText", "Kunde,kommentar"]
+)
+def test_an_ordinary_header_above_words_needs_no_flag(texts, tmp_path, header):
+    assert texts(saved(tmp_path, "a.csv", f"{header}\n{BY_NAME}")) == ["Too small for me", "Good value"]
+
+
+def test_a_heading_above_categories_needs_no_flag(texts, tmp_path):
+    data = "stimmung,Satz\n" + "gut,Sehr schön\nmies,Zu klein\n" * 5
+    assert texts(saved(tmp_path, "a.csv", data)) == ["Sehr schön", "Zu klein"] * 5
 
 
 TABLES = {
@@ -248,6 +283,21 @@ def test_parquet_and_arrow_that_give_no_text_say_why(run, tmp_path, write):
 def test_joined_arrow_streams(texts, tmp_path):
     write_stream(pyarrow.table({"text": TEXTS}), "a.arrow")
     assert texts(stdin=(tmp_path / "a.arrow").read_bytes() * 2) == TEXTS * 2
+
+
+def test_a_saved_dataset_gives_only_its_documents(run, texts, tmp_path):
+    saved(tmp_path, "set/dataset_dict.json", '{"splits": ["train"]}')
+    saved(tmp_path, "set/train/state.json", '{"_data_files": [{"filename": "data-00000-of-00001.arrow"}]}')
+    saved(tmp_path, "set/train/dataset_info.json", '{"description": "Some words about it"}')
+    for name in ("data-00000-of-00001.arrow", "cache-0123456789abcdef.arrow"):
+        write_stream(pyarrow.table({"text": TEXTS}), f"set/train/{name}")
+    assert texts("set") == texts("set/train") == texts("set/train/*") == TEXTS
+    result = run("count", "-t", "bytes", "--json", "set").json
+    assert (result["tokens"], len(result["skipped"])) == (len("".join(TEXTS).encode()), 4)
+    assert "describes a dataset" in run("count", "-t", "bytes", "set/train/state.json").error()
+    assert texts("set/dataset_dict.json", "--raw") == ['{"splits": ["train"]}']
+    saved(tmp_path, "other/state.json", '{"text": "ab"}')
+    assert texts("other") == ["ab"]
 
 
 def test_a_parquet_page_that_fails_its_checksum(run, tmp_path):

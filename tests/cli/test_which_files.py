@@ -130,6 +130,7 @@ def test_what_cannot_stand_for_a_corpus_is_an_error(run, tmp_path, command):
         "s3://b/in/*.txt": "s3://b/in/*.txt is a URL",
     }.items():
         assert message in run(*command.split(), argument).error()
+    assert "standard input is a Git LFS pointer" in run(*command.split(), "-", stdin=POINTER.encode()).error()
 
 
 def test_a_glob_reads_what_the_repository_ignores(run, tmp_path):

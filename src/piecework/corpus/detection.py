@@ -25,6 +25,8 @@ _HINT_BYTES = 1 << 20
 _LIKE_JSON = re.compile(rb'\s*(\[\s*){0,2}\{\s*"|((#|//|```)[^\n]*|[^\n]*\}\r?)\n\{"')
 _HEADER = rb'(?i)(?=[^\n]*[,;\t])("?[\w.]*"?[,;\t])*"?(%b)"?([,;\t]"?[\w.]*"?)*\r?\n'
 
+_LFS_POINTER = rb"version https://git-lfs\.github\.com/spec/v1\s+(ext-.*\s+)*oid sha256:"
+_LFS_POINTER_BYTES = 1024
 _UNPACK, _EXPORT = "unpack it, and name the folder", "export it as text, CSV or JSON Lines"
 _NOT_READ = (
     (rb"PK\x03\x04.*(\[Content_Types\]\.xml|mimetypeapplication/)", "an office document or e-book", _EXPORT),
@@ -106,6 +108,10 @@ def detect(source: Source, *, whole_records: bool = False, or_text: bool = False
 
 
 def _check_text(source: Source, head: bytes) -> None:
+    if len(head) < _LFS_POINTER_BYTES and re.match(_LFS_POINTER, head):
+        raise FormatError(
+            f"{source.name} is a Git LFS pointer, not the data", "run 'git lfs pull' in its repository"
+        )
     for signature, kind, remedy in _NOT_READ:
         if re.match(signature, head[:_HEAD_BYTES], re.DOTALL):
             raise FormatError(f"{source.name} is {kind}, which Piecework does not read", remedy)

@@ -6,23 +6,23 @@ A file that is named is read, or is an error. What else a folder or a glob holds
 from __future__ import annotations
 
 import os
-import re
 import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from fnmatch import fnmatchcase
+from glob import glob
 from typing import Any
 
 from piecework.corpus.detection import is_readable
+from piecework.corpus.limits import TAKE_WHOLE
 from piecework.corpus.model import STDIN, Input, ReadOptions, Skipped
 from piecework.corpus.source import unreadable
-from piecework.errors import FileAccessError, FormatError, InputError, NotFoundError
+from piecework.errors import FileAccessError, InputError, NotFoundError
 from piecework.files import absolute, read_bytes, require_local
 
 _NAMED = 5
-_LFS_POINTER = rb"version https://git-lfs\.github\.com/spec/v1\s+(ext-.*\s+)*oid sha256:"
-_LFS_POINTER_BYTES = 1024
 
 _Rules = tuple[tuple[str, Any], ...]
 """The folder and the patterns of each `.gitignore` in force, deepest first."""
@@ -78,12 +78,17 @@ class _Finder:
             return list(self._walk(argument))
         if not os.path.lexists(argument) and _is_pattern(argument):
             return sorted(set(self._glob(os.path.expanduser(argument))), key=lambda each: _steps(each.name))
-        return [_input(argument)]
+        input = _input(argument)
+        if _describes_dataset(argument) and not self._options.raw:
+            raise InputError(
+                f"{argument} describes a dataset, and holds none of its documents",
+                "name the folder",
+                TAKE_WHOLE,
+            )
+        return [input]
 
     def _glob(self, pattern: str) -> Iterator[Input | Skipped]:
         """As in a shell, a wildcard stands for no hidden name, and `**` follows no link."""
-        from glob import glob
-
         matches = {path.rstrip(os.sep) for path in glob(pattern, recursive=True)}
         hidden = {
             path.rstrip(os.sep) for path in glob(pattern, recursive=True, include_hidden=True)
@@ -127,6 +132,8 @@ class _Finder:
     def _file(self, path: str) -> Input | Skipped:
         if not os.path.isfile(path):
             return Skipped(path, "not a regular file" if os.path.exists(path) else "broken link")
+        if _describes_dataset(path) or _is_dataset_cache(path):
+            return Skipped(path, "a dataset's metadata or cache")
         input = _input(path)
         return input if is_readable(input, self._options) else Skipped(path, "binary")
 
@@ -186,7 +193,21 @@ def _input(name: str) -> Input:
         status = os.stat(name)
     except OSError as error:
         raise unreadable(name, error) from error
-    size = status.st_size if stat.S_ISREG(status.st_mode) else None
-    if size and size < _LFS_POINTER_BYTES and re.match(_LFS_POINTER, read_bytes(name)):
-        raise FormatError(f"{name} is a Git LFS pointer, not the data; run 'git lfs pull' in its repository")
-    return Input(name, absolute(name), size)
+    return Input(name, absolute(name), status.st_size if stat.S_ISREG(status.st_mode) else None)
+
+
+def _describes_dataset(path: str) -> bool:
+    """Whether it is one of the JSON files that `datasets` saves beside a dataset's Arrow files."""
+    folder, name = os.path.split(path)
+    signs = {
+        "state.json": ["dataset_info.json"],
+        "dataset_info.json": ["state.json", "*.arrow"],
+        "dataset_dict.json": ["*/dataset_info.json"],
+    }
+    return any(glob(sign, root_dir=folder or None) for sign in signs.get(name, ()))
+
+
+def _is_dataset_cache(path: str) -> bool:
+    """`map` and `filter` leave their results beside the dataset, which they would repeat."""
+    folder, name = os.path.split(path)
+    return fnmatchcase(name, "cache-*.arrow") and os.path.isfile(os.path.join(folder, "dataset_info.json"))

@@ -6,6 +6,7 @@ CSV and xlsx share these rules. A first row that may be either a header or a rec
 from __future__ import annotations
 
 import re
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,9 +18,17 @@ from piecework.errors import InputError, Remedy
 Row = tuple[int, list[str]]
 """A row that is not empty, after its number."""
 
-_TITLE_ROWS = 20
+_TITLE_ROWS = _RECENT_ROWS = 20
 _NAME = re.compile(r"[^\W\d][\w.-]{0,39}(?<!\.)")
-_MISSING = ("na", "n/a", "nan", "null", "none")
+_MISSING = ("na", "n/a", "nan", "null", "none", "unknown")
+_JOINED = "the row may be a record or the header of another table"
+_APART = "if files were joined, name them apart"
+_HEADING = re.compile(
+    "(id|idx|index|key|nr|number|name|username|author|speaker|role|label|category|class|sentiment|score|rating"
+    "|date|url|source|target|lang|language|title|headline|subject|text|content|body|document|sentence|review"
+    "|comment|remark|feedback|message|post|tweet|article|abstract|summary|description|caption|quote|question"
+    "|answer|query|prompt|response|completion|instruction|input|output|transcript|utterance|translation)s?"
+)
 
 
 class Table(NamedTuple):
@@ -85,9 +94,30 @@ def _is_header(first: list[str], below: Sequence[list[str]]) -> bool | None:
         return True
     if numeric or recurring:
         return False if sentence else None
-    # One capitalised word above sentences may be "Review" or "Thanks".
-    names = all(_NAME.fullmatch(cell) and not fields.is_prose([cell]) for cell in cells.values())
-    return True if names and (prose or not below) and (len(cells) > 1 or "".join(first).islower()) else None
+    if (below and not prose) or not all(
+        _NAME.fullmatch(c) and not fields.is_prose([c]) for c in cells.values()
+    ):
+        return None
+    # Single words above sentences may be "name,review" or "alice,Thanks".
+    named = any(_headings(cells[i]) - _headings(*([] if i in prose else values[i])) for i in cells)
+    cased = all(values[i] and cells[i][0].isupper() not in {v[0].isupper() for v in values[i]} for i in cells)
+    # It would be the only one of its kind, where every other value is a category that comes often.
+    lone = any(min(Counter(values[i]).values(), default=0) > 4 for i in cells if i not in prose)
+    return True if named or cased or lone else None
+
+
+def _headings(*cells: str) -> set[str]:
+    """Those of their words that usually name a column, as in `reviewText` or `user_id`."""
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", " ".join(cells)).lower()
+    return set(filter(_HEADING.fullmatch, re.findall(r"[^\W\d_]+", spaced)))
+
+
+def _may_start_table(cells: list[str], above: Sequence[list[str]]) -> bool:
+    """Whether a row of single words, unlike the last, is all headings or has a word where numbers were."""
+    if len(cells) < 2 or not above or all(map(_NAME.fullmatch, above[-1])):
+        return False
+    columns = ("".join(_column(above, i)) for i, cell in enumerate(cells) if cell.lower() not in _MISSING)
+    return all(map(_headings, cells)) or any(each and not fields.has_letters(each) for each in columns)
 
 
 def check_header(source: Source, table: Table) -> None:
@@ -112,6 +142,7 @@ def records(source: Source, header: Sequence[str], rows: Iterable[Row], *, heade
     """The rows by name. Where tables were joined, the header comes again, perhaps in another order."""
     names = {fields.fold(name): name for name in header if name.strip()}
     spellings = {case(name) for name in names.values() for case in (str, str.lower, str.upper, str.title)}
+    above: deque[list[str]] = deque(maxlen=_RECENT_ROWS)
     for number, cells in rows:
         if headed and not spellings.isdisjoint(cells):
             folded = [fields.fold(cell) for cell in cells if cell.strip()]
@@ -122,9 +153,12 @@ def records(source: Source, header: Sequence[str], rows: Iterable[Row], *, heade
                 continue
             shares = len(names.keys() & folded) > 1 or any(map(str.__eq__, header, cells))
             if same or (shares and all(map(_NAME.fullmatch, folded))):
-                remedy = "if files were joined, name them apart; if it is a record, rename the column"
-                source.reject(number, "the row may be a record or the header of another table", remedy)
+                source.reject(number, _JOINED, f"{_APART}; if it is a record, rename the column")
                 continue
+        if all(map(_NAME.fullmatch, cells)) and _may_start_table(cells, above):
+            source.reject(number, _JOINED, f"{_APART}; if it is a record, save the table as JSON Lines")
+            continue
+        above.append(cells)
         yield Record(number, dict(zip(header, cells, strict=False)))
 
 
