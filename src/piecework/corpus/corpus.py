@@ -180,8 +180,8 @@ class Corpus:
 
         A `scheduler` takes every share. Otherwise those that are divided go in turn to `workers` processes,
         of which this is one, to save the memory of one more. For work elsewhere, `task` and `read` are
-        pickled. A call in this process waits until the result before it has been taken.
-        To `progress`, what `shares` leave out of the corpus is done already.
+        pickled. A call in this process waits until the result before it has been taken. To `progress`, what
+        `shares` leave out of the corpus is done already.
         """
         inputs = self.found[0]
         pipes = [input.label for input in inputs if input.size is None]

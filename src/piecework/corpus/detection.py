@@ -191,8 +191,7 @@ def _examine(
     source: Source, text: bytes, is_json: bool, budget: int | None = None
 ) -> tuple[fields.Columns, int]:
     """Settle the format, and give a sample's columns and size. `budget` does not bound JSON Lines."""
-    from piecework.corpus.formats import delimited, json_lines, json_values
-    from piecework.corpus.formats.shared import sampled
+    from piecework.corpus.formats import delimited, json_lines, json_values, sampled
 
     if is_json and json_lines.fits(source, text, declared=suffix_of(source.name) in _LINES_SUFFIXES):
         source.layout = replace(source.layout, format="jsonl")

@@ -7,28 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from importlib import import_module
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
-from piecework.corpus import limits
+from piecework.corpus import formats, limits
 from piecework.corpus.detection import NoRecordsError, detect
-from piecework.corpus.model import STDIN, Batch, Document, Input, Part, ReadOptions, Record
+from piecework.corpus.model import STDIN, Batch, Document, Input, Part, ReadOptions
 from piecework.corpus.source import Source, open_source
 from piecework.errors import InputError, LimitError, Remedy
 
 PART_BYTES = 64 << 20
 _PROBE_BYTES = 1 << 18
-_WHOLE_RECORDS = 32
-_MODULES = {
-    "text": "text",
-    "jsonl": "json_lines",
-    "json": "json_values",
-    "csv": "delimited",
-    "parquet": "columnar",
-    "arrow": "columnar",
-    "xlsx": "workbook",
-}
+_EMPTY = Batch([], numbers=())
 
 
 def plan(
@@ -61,7 +51,7 @@ def plan(
 def _divide(source: Source, size: int, part_bytes: int | None) -> list[Part]:
     spans: list[tuple[tuple[int, int], int]] = []
     if source.layout.format == "parquet" and not source.compression:
-        spans = _module_of(source).divide(source, size, part_bytes or size)
+        spans = formats.module_of(source).divide(source, size, part_bytes or size)
     elif part_bytes and size > part_bytes and _is_line_based(source):
         spans = [((start, end), end - start) for start, end in pairwise(_cuts(source, size, part_bytes))]
     whole = replace(source.part, options=source.options, layout=source.layout, settle=None)
@@ -94,27 +84,10 @@ def _cuts(source: Source, size: int, part_bytes: int) -> list[int]:
     return [*(cut for cut in cuts if cut < size), size]
 
 
-def records(source: Source) -> Iterator[Record]:
-    yield from _module_of(source).records(source)
-
-
-def batches(source: Source) -> Iterator[Batch]:
-    if source.layout.whole_records:
-        rest = records(source)
-        while some := list(islice(rest, _WHOLE_RECORDS)):
-            yield Batch([], records=some)
-    elif hasattr(module := _module_of(source), "batches"):
-        yield from module.batches(source)
-    else:
-        from piecework.corpus.formats.shared import batched
-
-        yield from batched(source, records(source))
-
-
 def read(
     part: Part,
-    batches: Callable[[Source], Iterator[Any]] = batches,
-    empty: Any = Batch([], numbers=()),  # noqa: B008
+    batches: Callable[[Source], Iterator[Any]] = formats.batches,
+    empty: Any = _EMPTY,
     data: bytes | None = None,
 ) -> Iterator[Any]:
     """The part's `batches`, each with the bytes consumed and the bad records and notes met since the last.
@@ -159,10 +132,6 @@ def joined(name: str, blocks: Iterable[str]) -> Document:
                 Remedy("divide it with", "split_on"),
             )
     return Document(name, "".join(held))
-
-
-def _module_of(source: Source) -> Any:
-    return import_module(f"piecework.corpus.formats.{_MODULES[source.layout.format]}")
 
 
 def argument_text(argument: str) -> str:

@@ -13,8 +13,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from piecework.corpus import fields, limits
-from piecework.corpus.formats import tables
-from piecework.corpus.formats.shared import batched
+from piecework.corpus.formats import batched, tables
 from piecework.corpus.model import Batch, Path, Record
 from piecework.corpus.source import Source
 from piecework.errors import FormatError, InputError

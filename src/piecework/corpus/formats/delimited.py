@@ -14,8 +14,7 @@ from itertools import takewhile
 from typing import Literal
 
 from piecework.corpus import fields, limits
-from piecework.corpus.formats import tables
-from piecework.corpus.formats.shared import lines
+from piecework.corpus.formats import lines, tables
 from piecework.corpus.model import Layout, Record, suffix_of
 from piecework.corpus.source import Source
 from piecework.errors import Advice, Remedy

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import msgspec
 
 from piecework.corpus import limits
-from piecework.corpus.formats.shared import Lines, batched, lines
+from piecework.corpus.formats import Lines, batched, lines
 from piecework.corpus.model import Batch, Record
 from piecework.corpus.source import Source
 from piecework.engine.packed import json_strings

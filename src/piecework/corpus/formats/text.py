@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from piecework.corpus import limits
+from piecework.corpus.formats import lines
 from piecework.corpus.model import Batch
 from piecework.corpus.source import Source
 
@@ -43,8 +44,6 @@ def _whole(source: Source) -> Iterator[Batch]:
 
 
 def _lines(source: Source) -> Iterator[Batch]:
-    from piecework.corpus.formats.shared import lines
-
     for group in lines(source):
         yield _batch(source, ((number, at, _without_line_end(line)) for number, at, line in group.each()))
 

@@ -7,9 +7,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from piecework.corpus import fields, limits, reader
+from piecework.corpus import fields, formats, limits, reader
 from piecework.corpus.detection import detect
-from piecework.corpus.formats.shared import batched
 from piecework.corpus.logs import shapes
 from piecework.corpus.logs.model import LogBatch
 from piecework.corpus.logs.values import BadCount, Failed, Malformed, checked_size, unpacked
@@ -69,7 +68,7 @@ def read_values(
         groups = _checked(source, (Record(number, value) for number, value in enumerate(values, 1)))
         if options.field is None:
             return _conversations(source, groups)
-        return _documents(source, batched(source, chain.from_iterable(groups)))
+        return _documents(source, formats.batched(source, chain.from_iterable(groups)))
 
     layout = Layout("json", field=tuple(options.field.split(".")) if options.field else None)
     return reader.read(Part(name, name, 0, options, layout), batches, _EMPTY, b"")
@@ -78,14 +77,14 @@ def read_values(
 def _settle(source: Source) -> None:
     detect(source, whole_records=source.options.field is None, or_text=source.options.field is None)
     if source.layout.whole_records and source.layout.format == "jsonl":
-        first = next((record.value for record in reader.records(source)), None)
+        first = next((record.value for record in formats.records(source)), None)
         source.layout = replace(source.layout, divisible=not shapes.is_message(first))
 
 
 def _batches(source: Source) -> Iterator[LogBatch]:
     if not source.layout.whole_records:
-        return _documents(source, reader.batches(source))
-    records = reader.records(source)
+        return _documents(source, formats.batches(source))
+    records = formats.records(source)
     if source.layout.format in ("csv", "xlsx"):
         records = _table_rows(source, records)
     elif source.layout.format in ("parquet", "arrow"):
