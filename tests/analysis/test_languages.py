@@ -159,3 +159,8 @@ def test_the_sample_is_labelled_and_has_twenty_languages_in_ten_scripts():
     assert "model-translated" in result.notes[0]
     assert (len(rows(result)), result.segments) == (20, 12)
     assert len({unicodedata.name(lines[0][0]).split()[0] for lines in sample_texts().values()}) >= 10
+
+
+def test_no_files_is_an_error():
+    with pytest.raises(piecework.PieceworkError, match="files is empty"):
+        piecework.languages([piecework.load("bytes")], files=[])

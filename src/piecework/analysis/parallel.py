@@ -56,6 +56,10 @@ class Parallel:
         self._check(places)
 
     def of_files(self, corpus: Corpus) -> Segments:
+        if not corpus.found[0]:
+            raise InputError(
+                "files is empty; give a file for each language, or a table with a column for each"
+            )
         yield from self._of_columns(corpus) if len(corpus.found[0]) == 1 else self._of_lines(corpus)
         self.notes += corpus.notes()
 
