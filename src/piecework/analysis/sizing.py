@@ -11,8 +11,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Unpack
 
 from piecework import engine
-from piecework.corpus import Corpus
-from piecework.corpus.account import tell
+from piecework.corpus import Corpus, tell
 from piecework.engine.packed import bytes_in
 from piecework.errors import Advice, InputError, Remedy
 from piecework.files import StrPath

@@ -6,38 +6,49 @@ A file that is named is read, or is an error. What else a folder or a glob holds
 from __future__ import annotations
 
 import os
-import re
 import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from glob import glob
 from typing import Any
 
 from piecework.corpus.detection import is_readable
+from piecework.corpus.limits import TAKE_WHOLE
 from piecework.corpus.model import STDIN, Input, ReadOptions, Skipped
 from piecework.corpus.source import unreadable
-from piecework.errors import FileAccessError, FormatError, InputError, NotFoundError
+from piecework.errors import FileAccessError, InputError, NotFoundError
 from piecework.files import absolute, read_bytes, require_local
 
 _NAMED = 5
-_LFS_POINTER = rb"version https://git-lfs\.github\.com/spec/v1\s+(ext-.*\s+)*oid sha256:"
-_LFS_POINTER_BYTES = 1024
 
 _Rules = tuple[tuple[str, Any], ...]
 """The folder and the patterns of each `.gitignore` in force, deepest first."""
 
 
-def find(arguments: Iterable[str], options: ReadOptions) -> tuple[list[Input], list[Skipped]]:
-    """Arguments keep their order; what a folder or a glob holds is in order of name."""
-    finder = Finder(options)
-    inputs = [input for argument in arguments for input in finder.inputs(argument)]
-    if finder.skipped and not inputs:
-        raise nothing_to_read(finder.skipped)
-    return inputs, finder.skipped
+def find(
+    arguments: Iterable[str | Input], options: ReadOptions, outputs: Iterable[str] = ()
+) -> tuple[list[Input], list[Skipped]]:
+    """Arguments keep their order; what a folder or a glob holds is in order of name.
 
-
-def nothing_to_read(skipped: list[Skipped]) -> InputError:
-    return InputError(f"there is no text to read: skipped {listing(skipped)}; name the files that hold it")
+    `outputs` are the files and folders that the run writes, besides standard output and error. An argument
+    that is no path, as texts in memory are not, only keeps its number.
+    """
+    finder, in_memory = _Finder(options, outputs), False
+    inputs: list[Input] = []
+    skipped: list[Skipped] = []
+    for number, argument in enumerate(arguments):
+        if not isinstance(argument, str):
+            in_memory = True
+            continue
+        found = finder.found(argument) or [Skipped(argument, "empty folder")]
+        inputs += [replace(each, argument=number) for each in found if isinstance(each, Input)]
+        skipped += [each for each in found if isinstance(each, Skipped)]
+    if skipped and not (inputs or in_memory):
+        raise InputError(f"there is no text to read: skipped {listing(skipped)}; name the files that hold it")
+    return inputs, skipped
 
 
 def listing(skipped: list[Skipped]) -> str:
@@ -46,12 +57,9 @@ def listing(skipped: list[Skipped]) -> str:
     return named + f" and {more:,} more, {len(skipped):,} in all" * (more > 0)
 
 
-class Finder:
-    """`outputs` are the files and folders that the run writes. Standard output and error are among them."""
-
-    def __init__(self, options: ReadOptions, outputs: Iterable[str] = ()) -> None:
+class _Finder:
+    def __init__(self, options: ReadOptions, outputs: Iterable[str]) -> None:
         self._options = options
-        self.skipped: list[Skipped] = []
         self._outputs: dict[tuple[int, int] | None, str] = {}
         for path in outputs:
             self._outputs[_identity(path)] = "the output folder" if os.path.isdir(path) else "an output file"
@@ -59,28 +67,28 @@ class Finder:
         self._outputs[_identity(sys.stdout)] = "standard output"
         self._outputs.pop(None, None)
 
-    def inputs(self, argument: str) -> list[Input]:
+    def found(self, argument: str) -> list[Input | Skipped]:
         require_local(argument)
-        found: list[Input | Skipped]
         if role := self._role(sys.stdin if argument == STDIN else argument):
             name = "the file on standard input" if argument == STDIN else argument
             raise FileAccessError(f"{name} is {role}, and also an input; write somewhere else")
         if argument == STDIN:
-            found = [Input(STDIN, STDIN, None)]
-        elif os.path.isdir(argument):
-            found = list(self._walk(argument))
-        elif not os.path.lexists(argument) and _is_pattern(argument):
-            found = sorted(set(self._glob(os.path.expanduser(argument))), key=lambda each: _steps(each.name))
-        else:
-            found = [_input(argument)]
-        found = found or [Skipped(argument, "empty folder")]
-        self.skipped += [each for each in found if isinstance(each, Skipped)]
-        return [each for each in found if isinstance(each, Input)]
+            return [Input(STDIN, STDIN, None)]
+        if os.path.isdir(argument):
+            return list(self._walk(argument))
+        if not os.path.lexists(argument) and _is_pattern(argument):
+            return sorted(set(self._glob(os.path.expanduser(argument))), key=lambda each: _steps(each.name))
+        input = _input(argument)
+        if _describes_dataset(argument) and not self._options.raw:
+            raise InputError(
+                f"{argument} describes a dataset, and holds none of its documents",
+                "name the folder",
+                TAKE_WHOLE,
+            )
+        return [input]
 
     def _glob(self, pattern: str) -> Iterator[Input | Skipped]:
         """As in a shell, a wildcard stands for no hidden name, and `**` follows no link."""
-        from glob import glob
-
         matches = {path.rstrip(os.sep) for path in glob(pattern, recursive=True)}
         hidden = {
             path.rstrip(os.sep) for path in glob(pattern, recursive=True, include_hidden=True)
@@ -124,6 +132,8 @@ class Finder:
     def _file(self, path: str) -> Input | Skipped:
         if not os.path.isfile(path):
             return Skipped(path, "not a regular file" if os.path.exists(path) else "broken link")
+        if _describes_dataset(path) or _is_dataset_cache(path):
+            return Skipped(path, "a dataset's metadata or cache")
         input = _input(path)
         return input if is_readable(input, self._options) else Skipped(path, "binary")
 
@@ -183,7 +193,21 @@ def _input(name: str) -> Input:
         status = os.stat(name)
     except OSError as error:
         raise unreadable(name, error) from error
-    size = status.st_size if stat.S_ISREG(status.st_mode) else None
-    if size and size < _LFS_POINTER_BYTES and re.match(_LFS_POINTER, read_bytes(name)):
-        raise FormatError(f"{name} is a Git LFS pointer, not the data; run 'git lfs pull' in its repository")
-    return Input(name, absolute(name), size)
+    return Input(name, absolute(name), status.st_size if stat.S_ISREG(status.st_mode) else None)
+
+
+def _describes_dataset(path: str) -> bool:
+    """Whether it is one of the JSON files that `datasets` saves beside a dataset's Arrow files."""
+    folder, name = os.path.split(path)
+    signs = {
+        "state.json": ["dataset_info.json"],
+        "dataset_info.json": ["state.json", "*.arrow"],
+        "dataset_dict.json": ["*/dataset_info.json"],
+    }
+    return any(glob(sign, root_dir=folder or None) for sign in signs.get(name, ()))
+
+
+def _is_dataset_cache(path: str) -> bool:
+    """`map` and `filter` leave their results beside the dataset, which they would repeat."""
+    folder, name = os.path.split(path)
+    return fnmatchcase(name, "cache-*.arrow") and os.path.isfile(os.path.join(folder, "dataset_info.json"))

@@ -9,8 +9,7 @@ from functools import partial
 from typing import Literal, Unpack
 
 from piecework import engine
-from piecework.corpus import Corpus
-from piecework.corpus.account import tell
+from piecework.corpus import Corpus, tell
 from piecework.errors import InputError, bad_value
 from piecework.files import StrPath
 from piecework.results import Merge

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from piecework import engine
-from piecework.corpus import Corpus
-from piecework.corpus.account import tell
+from piecework.corpus import Corpus, tell
 from piecework.errors import InputError, bad_value
 from piecework.files import StrPath, write_files
 from piecework.lazy import lazy

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Unpack
 
 from piecework import engine
-from piecework.corpus import Corpus
-from piecework.corpus.account import tell
+from piecework.corpus import Corpus, tell
 from piecework.engine.packed import bytes_in
 from piecework.errors import Advice, Remedy
 from piecework.files import StrPath

@@ -17,8 +17,7 @@ from piecework.analysis.budget.results import Budget
 from piecework.analysis.budget.summary import Plan, summarize
 from piecework.analysis.budget.tally import PREFIX_METHOD, Blocks, PrefixTable, Replay, Tally
 from piecework.analysis.excerpts import Caveat
-from piecework.corpus import Corpus, Progress, ReadOptions, Share, Texts, logs
-from piecework.corpus.account import tell
+from piecework.corpus import Corpus, Progress, ReadOptions, Share, Texts, logs, tell
 from piecework.corpus.logs import LogBatch, plan_log, read_log
 from piecework.engine.word_caches import word_caches_within
 from piecework.errors import InputError, bad_value

@@ -14,9 +14,8 @@ from itertools import takewhile
 from typing import Literal
 
 from piecework.corpus import fields, limits
-from piecework.corpus.formats import tables
-from piecework.corpus.formats.shared import batched, lines
-from piecework.corpus.model import Batch, Layout, Record, suffix_of
+from piecework.corpus.formats import lines, tables
+from piecework.corpus.model import Layout, Record, suffix_of
 from piecework.corpus.source import Source
 from piecework.errors import Advice, Remedy
 
@@ -24,7 +23,7 @@ _DELIMITERS = ",;\t|"
 _STATED = re.compile(rb'"?sep=([ -~\t])"?[\r\n]')  # Excel's way to name the delimiter
 
 
-def examine(source: Source, whole_records: bool) -> fields.Columns:
+def examine(source: Source) -> fields.Columns:
     """Settle the delimiter and the header, and return the columns."""
     first = next(source.blocks(), b"")
     # Cells may hold line ends of another kind, so the first one decides.
@@ -38,25 +37,17 @@ def examine(source: Source, whole_records: bool) -> fields.Columns:
     _, layout, rows = max(trials, key=lambda trial: trial[0])
     if not rows:
         return {}
-    table = tables.table_of(rows, source.options.field, newline.decode(), whole_records)
+    table = tables.table_of(rows, source.options.field, newline.decode(), base.whole_records)
     line = table.header_row
     above = takewhile(lambda row: row[0] < line, _rows(source, layout))
     broken = next((row for row in above if isinstance(row[1], str)), None)
     if broken and line not in [rows[index][0] for index in tables.naming(rows, source.options.field)]:
         remedy = Remedy("if it is no header, name a column with", "field")
         source.fail(broken[0], Advice(str(broken[1]), "fix it", remedy))
-    tables.check_header(source, table)
+    tables.check_header(source, table._replace(titled=True) if broken else table)
     field = None if table.field is None else (table.field,)
     source.layout = replace(layout, header=tuple(table.header), header_line=line, field=field)
-    if not line:
-        source.note("the table has no header, so its first row is a record")
-    elif line > rows[0][0] or broken:
-        source.note(f"the header is on line {line}; what is above it is not read")
     return table.columns
-
-
-def batches(source: Source) -> Iterator[Batch]:
-    return batched(source, records(source))
 
 
 def records(source: Source) -> Iterator[Record]:
