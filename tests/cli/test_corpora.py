@@ -406,3 +406,54 @@ def test_someone_who_would_have_to_type_the_input_is_told_once(command, monkeypa
     assert main(command.split()) == 0
     (note,) = (line for line in capsys.readouterr().err.splitlines() if "Ctrl-D" in line)
     assert ("--text" in note) != ("tokenize" in command)
+
+
+@pytest.mark.parametrize("first", ["56,Excellent", "e4f1a,The very first review", "unknown,fine"])
+def test_a_columns_number_keeps_a_first_row_that_may_be_a_header(run, texts, tmp_path, first):
+    path = saved(tmp_path, "a.csv", f"{first}\n12,The food was cold\n34,It was all right\n")
+    assert texts(path, "--field", "2") == [first.split(",")[1], "The food was cold", "It was all right"]
+
+
+def test_a_sentence_beside_an_odd_id_may_be_a_record(run, tmp_path):
+    path = saved(tmp_path, "a.csv", "e4f1a,The very first one\n12,The food was cold\n34,It was all right\n")
+    assert "may be a header or a record" in run("encode", "-t", "bytes", path).err
+
+
+def test_a_row_that_starts_as_the_header_does_is_a_record(texts, tmp_path):
+    path = saved(tmp_path, "a.csv", "key,text\nhello,Hello there friend\nkey,Password\n")
+    assert texts(path) == ["Hello there friend", "Password"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("app.log", '{"msg": "server started up"}\n{"msg": "got a request"}\npanic: boom\n'),
+        ("doc.md", '# Payloads\n{"name": "Ann Lee"}\n{"name": "Bob Lee"}\n\nThese are sent.\n'),
+        ("letter.txt", "Document,\nplease read, thanks\n"),
+    ],
+)
+def test_text_that_only_resembles_records_is_whole(texts, tmp_path, name, content):
+    assert texts(saved(tmp_path, name, content)) == [content]
+
+
+def test_count_takes_a_minified_json_file_whole(run, tmp_path):
+    content = '{"text":"OK","cancel":"Cancel this order"}'
+    assert run("count", "-t", "bytes", "--json", saved(tmp_path, "en.json", content)).json["tokens"] == len(
+        content
+    )
+
+
+def test_a_piped_table_with_an_id_is_records(texts):
+    assert texts(stdin=b"id,review\n1,Good food here\n2,Bad food there\n") == [
+        "Good food here",
+        "Bad food there",
+    ]
+
+
+def test_languages_neither_loses_nor_shows_a_first_row(run, tmp_path):
+    rows = "Good day,Guten Tag\nBye now,Bis bald\n"
+    refused = run("languages", "-t", "bytes", saved(tmp_path, "a.csv", f"Hello there,Hallo du\n{rows}"))
+    assert "name the languages in the first row" in refused.err
+    path = saved(tmp_path, "b.csv", f"English,Ann Smith\n{rows}")
+    assert run("languages", "-t", "bytes", path, "--html", tmp_path / "b.html").status == 0
+    assert "Smith" not in (tmp_path / "b.html").read_text("utf-8")

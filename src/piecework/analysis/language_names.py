@@ -62,6 +62,14 @@ def one_match(wanted: str, names: Collection[str]) -> str:
     return found[0]
 
 
+def names_a_language(name: str) -> bool:
+    """Whether it is a language of the sample, or has the form of a code, as `es-419` and `eng_Latn` do."""
+    code = re.fullmatch(r"[a-z]{2,3}([-_]([A-Z][a-z]{3}|[A-Za-z]{2}|[0-9]{3})){0,2}", name)
+    return code is not None or _known(re.sub(r" \([A-Za-z]+\)$", "", name)) in map(
+        fold, _sample()["languages"]
+    )
+
+
 def _known(name: str) -> str:
     """One spelling for all the names of a language of the sample."""
     for language, each in _sample()["languages"].items():

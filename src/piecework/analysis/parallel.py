@@ -12,10 +12,11 @@ from itertools import chain, islice
 from typing import Any
 
 from piecework.analysis.excerpts import Caveat, Excerpt
-from piecework.analysis.language_names import matches, names_of_files, one_match
+from piecework.analysis.language_names import matches, names_a_language, names_of_files, one_match
 from piecework.corpus import Corpus
 from piecework.corpus.detection import detect
-from piecework.corpus.fields import SAMPLE_RECORDS, fold, listing
+from piecework.corpus.fields import SAMPLE_RECORDS, fold, is_prose, listing
+from piecework.corpus.formats.tables import headings
 from piecework.corpus.model import Record
 from piecework.corpus.reader import plan
 from piecework.corpus.source import Source
@@ -139,7 +140,10 @@ class Parallel:
                 "or a file for each"
             )
         columns = self._chosen(columns)
-        if sentences := [name for name in columns if _SENTENCE.search(name)]:
+        phrases = not self._only and all(
+            is_prose([name]) and not (headings(name) or names_a_language(name.split()[0])) for name in columns
+        )
+        if sentences := [name for name in columns if phrases or _SENTENCE.search(name)]:
             raise InputError(
                 f"{label} is not a table of languages: its header holds '{sentences[0][:40]}'; name "
                 "the languages in the first row, or give a file for each"

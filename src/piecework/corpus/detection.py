@@ -20,10 +20,12 @@ _HEAD_BYTES = 8192
 _LINES_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines")
 _JSON_SUFFIXES = (".json", *_LINES_SUFFIXES)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+_QUOTING_SUFFIXES = (".log", ".md")
+"""Text that often has lines of JSON in it. It is records only from its first line, and with a usual field."""
 _HINT_BYTES = 1 << 20
 # The first line may be a comment, a code fence, or the end of a record as `tail -c` leaves it.
 _LIKE_JSON = re.compile(rb'\s*(\[\s*){0,2}\{\s*"|((#|//|```)[^\n]*|[^\n]*\}\r?)\n\{"')
-_HEADER = rb'(?i)(?=[^\n]*[,;\t])("?[\w.]*"?[,;\t])*"?(%b)"?([,;\t]"?[\w.]*"?)*\r?\n'
+_HEADER = rb'(?i)(?=[^\n]*[,;\t])("?[\w.]*"?[,;\t])*"?(%b)"?([,;\t]"?[\w.]+"?)*\r?\n'
 
 _LFS_POINTER = rb"version https://git-lfs\.github\.com/spec/v1\s+(ext-.*\s+)*oid sha256:"
 _LFS_POINTER_BYTES = 1024
@@ -135,7 +137,12 @@ def _settle_format(source: Source, text: bytes, whole_records: bool, or_text: bo
     options, plain, suffix = source.options, source.layout, suffix_of(source.name)
     declared = suffix in _JSON_SUFFIXES + _TABLE_SUFFIXES
     is_json = suffix in _JSON_SUFFIXES or (not declared and _LIKE_JSON.match(text) is not None)
-    names = "|".join(fields.LOG_NAMES if whole_records else fields.USUAL_NAMES).encode()
+    if suffix in _QUOTING_SUFFIXES and not (whole_records or options.field):
+        is_json = (
+            is_json
+            and re.match(rb'\s*\{.*"(%b)"\s*:' % "|".join(fields.USUAL_NAMES).encode(), text) is not None
+        )
+    names = "|".join(fields.LOG_NAMES if whole_records else (*fields.USUAL_NAMES, "id")).encode()
     shown = declared or is_json or re.match(_HEADER % names, text[:4096])
     if not (whole_records or options.field or (declared and not options.prefer_whole)):
         if shown:
@@ -170,9 +177,12 @@ def _records_or_text(source: Source, text: bytes, is_json: bool) -> None:
     found = fields.text_fields(columns)
     if source.layout.format == "jsonl":
         # One line alone may as well be a minified JSON file.
-        declared = suffix_of(source.name) in _LINES_SUFFIXES
+        suffix = suffix_of(source.name)
+        declared = suffix in _LINES_SUFFIXES
         unread = declared and not columns  # Reading it will say what is wrong, if anything.
-        wanted = unread or ("text",) in found or (bool(found) and (count > 1 or declared))
+        wanted = unread or (
+            bool(found) and (count > 1 or declared or (("text",) in found and suffix != ".json"))
+        )
     else:
         wanted = bool(found) and count > 1 and not prefer_whole
     if wanted:

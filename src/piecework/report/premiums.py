@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import replace
 from statistics import median
 
 from piecework.analysis.excerpts import Excerpt, joined
+from piecework.analysis.language_names import names_a_language
 from piecework.analysis.premiums import Languages, Premium
 from piecework.errors import Advice, Remedy
 from piecework.report.document import (
@@ -26,8 +26,6 @@ from piecework.report.table import plural
 
 _MOST_BARS = 64
 _TIMES = "{:.2f}x"
-_NAME = re.compile(r"[^\W\d_]+(([ _-]|, | \()[^\W\d_]+\)?){0,2}([_-]\d{3})?")
-"""Such as `Welsh`, `eng_Latn`, `es-419` or `Chinese (Simplified)`."""
 
 _Rows = dict[str, dict[str, Premium]]
 """By tokenizer, then by language."""
@@ -63,7 +61,7 @@ def languages_report(result: Languages) -> Report:
 
 def _label(language: str, rank: int) -> str:
     """A header or a file's name, which may be anything."""
-    return language if _NAME.fullmatch(language) else Excerpt(language, f"language {rank}")
+    return language if names_a_language(language) else Excerpt(language, f"language {rank}")
 
 
 def _figures(name: str, rows: _Rows, base: str) -> list[KeyFigure]:

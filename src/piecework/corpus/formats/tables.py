@@ -55,7 +55,7 @@ def table_of(rows: Sequence[Row], field: str | None, newline: str | None, whole_
     # pandas numbers the columns that have no name.
     numbered = [cell for cell in header if cell] == list(map(str, range(filled(header))))
     named = field is not None and not position and index in naming(rows, field)
-    headed = True if whole_records or numbered or named else _is_header(header, below)
+    headed = True if whole_records or numbered or named else _is_header(header, below, bool(position))
     if not headed and (position or (headed is False and index == 0)):
         number, below = 0, [cells for _, cells in rows]
         header = [str(column + 1) for column in range(len(header))]
@@ -79,16 +79,23 @@ def _column(rows: Sequence[list[str]], index: int) -> list[str]:
     return [cells[index] for cells in rows if index < len(cells)]
 
 
-def _is_header(first: list[str], below: Sequence[list[str]]) -> bool | None:
-    """True if the row differs in kind from those below, False if it is like them, None if nothing shows."""
+def _is_header(first: list[str], below: Sequence[list[str]], by_number: bool) -> bool | None:
+    """True if the row differs in kind from those below, False if it is like them, None if nothing shows.
+
+    A column that is asked for `by_number` says that there is no header, which outweighs the slighter signs.
+    """
     cells = {index: cell.strip() for index, cell in enumerate(first) if cell.strip()}
     values = {index: [cell.strip() for cell in _column(below, index) if cell.strip()] for index in cells}
     numeric = [i for i in cells if values[i] and not any(map(fields.has_letters, values[i]))]
     prose = [i for i in cells if fields.is_prose(values[i])]
     recurring = [i for i in cells if cells[i] in values[i]]
-    if any(fields.has_letters(cells[i]) and cells[i].lower() not in _MISSING for i in numeric):
-        return True
     sentence = any(fields.is_prose([cells[i]]) for i in prose)
+    if words := [
+        cells[i] for i in numeric if fields.has_letters(cells[i]) and cells[i].lower() not in _MISSING
+    ]:
+        return (
+            None if sentence and all(re.search(r"\d", word) for word in words) else True
+        )  # An ID, as e4f1a?
     usual = [i for i in cells if fields.fold(cells[i]) in fields.USUAL_NAMES and i not in recurring]
     if any(i in prose or not sentence for i in usual):
         return True
@@ -99,14 +106,14 @@ def _is_header(first: list[str], below: Sequence[list[str]]) -> bool | None:
     ):
         return None
     # Single words above sentences may be "name,review" or "alice,Thanks".
-    named = any(_headings(cells[i]) - _headings(*([] if i in prose else values[i])) for i in cells)
+    named = any(headings(cells[i]) - headings(*([] if i in prose else values[i])) for i in cells)
     cased = all(values[i] and cells[i][0].isupper() not in {v[0].isupper() for v in values[i]} for i in cells)
     # It would be the only one of its kind, where every other value is a category that comes often.
     lone = any(min(Counter(values[i]).values(), default=0) > 4 for i in cells if i not in prose)
-    return True if named or cased or lone else None
+    return True if named or ((cased or lone) and not by_number) else None
 
 
-def _headings(*cells: str) -> set[str]:
+def headings(*cells: str) -> set[str]:
     """Those of their words that usually name a column, as in `reviewText` or `user_id`."""
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", " ".join(cells)).lower()
     return set(filter(_HEADING.fullmatch, re.findall(r"[^\W\d_]+", spaced)))
@@ -117,7 +124,7 @@ def _may_start_table(cells: list[str], above: Sequence[list[str]]) -> bool:
     if len(cells) < 2 or not above or all(map(_NAME.fullmatch, above[-1])):
         return False
     columns = ("".join(_column(above, i)) for i, cell in enumerate(cells) if cell.lower() not in _MISSING)
-    return all(map(_headings, cells)) or any(each and not fields.has_letters(each) for each in columns)
+    return all(map(headings, cells)) or any(each and not fields.has_letters(each) for each in columns)
 
 
 def check_header(source: Source, table: Table) -> None:
@@ -152,7 +159,7 @@ def records(source: Source, header: Sequence[str], rows: Iterable[Row], *, heade
                 source.note("the header comes again, as in files that were joined; it is no record")
                 continue
             shares = len(names.keys() & folded) > 1 or any(map(str.__eq__, header, cells))
-            if same or (shares and all(map(_NAME.fullmatch, folded))):
+            if same or (shares and all(_NAME.fullmatch(c) and (c in names or headings(c)) for c in folded)):
                 source.reject(number, _JOINED, f"{_APART}; if it is a record, rename the column")
                 continue
         if all(map(_NAME.fullmatch, cells)) and _may_start_table(cells, above):
