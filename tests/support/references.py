@@ -264,7 +264,8 @@ class Tiktoken(Reference):
 def _word_by_word(encoding, pattern, text):
     """A huge run overflows the stack of tiktoken's regex engine. On ASCII, `regex` can stand in."""
     assert text.isascii(), "tiktoken failed on a text that `regex` might split otherwise"
-    return [id for word in regex.findall(pattern, text) for id in encoding._encode_single_piece(word)]
+    words = regex.findall(pattern, text, regex.VERSION1)  # which has `&&`
+    return [id for word in words for id in encoding._encode_single_piece(word)]
 
 
 def _spans_of_bytes(text, tokens, framing):
