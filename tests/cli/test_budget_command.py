@@ -70,3 +70,9 @@ def test_every_form_words_its_advice_with_flags(run):
 def test_t_names_a_model_as_it_names_a_tokenizer_elsewhere(run):
     result = run("budget", "-t", "bytes", "-m", "byt5", "--json", "--text", "abc")
     assert [model["name"] for model in result.json["models"]] == ["bytes", "byt5"]
+
+
+def test_a_log_of_only_bad_records_says_what_is_wrong_with_them(run):
+    result = run("budget", "-m", "bytes", "--skip-bad", stdin=b'{"id": 1, "review": "Good food"}\n')
+    assert result.status == 1
+    assert "line 1: the record has no known shape" in result.err

@@ -30,6 +30,7 @@ def read_rank_file(file: File, *, pattern: str | None) -> Spec:
             f"{file.name} is not a whole copy of a rank file that Piecework knows, and rank files do not "
             "record their split pattern",
             NAME_A_PATTERN,
+            "load the model's tokenizer.json",
         )
     return Spec(RankBpe(vocab), splitters=(split_for(pattern), SpellBytes()), decoders=(ReadBytes(),))
 

@@ -106,7 +106,9 @@ def budget(
     notes: list[str] = []
     tell(corpus.notes(), note or notes.append)
     if not tally.requests:
-        raise InputError("the input holds no request; give a request log or some documents")
+        bad = corpus.account.examples
+        cause = f", only bad records such as {bad[0]}" if bad else ""
+        raise InputError(f"the input holds no request{cause}", "give a request log or some documents")
 
     tokenizers = {each.tokenizer.fingerprint: each.tokenizer for each in chosen if each.tokenizer}
     wastes = {key: tally.waste.measure(tokenizer) for key, tokenizer in tokenizers.items()}
