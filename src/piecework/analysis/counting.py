@@ -14,7 +14,7 @@ from piecework.errors import LimitError, about
 from piecework.tokenizer import Tokenizer
 
 _FEW_DOCUMENTS, _FEW_BYTES = 256, 1 << 20
-"""Up to here, threads would save less than importing numpy costs."""
+"""Up to here in a part, threads would save less than importing numpy costs."""
 
 
 @dataclass(slots=True)
@@ -70,16 +70,17 @@ class Counter:
             if batch.continues:
                 self._add_blocks(blocks_of(batch, rest), count)
             else:
+                few = count.documents <= _FEW_DOCUMENTS and count.bytes <= _FEW_BYTES
                 for key, tokenizer in self.tokenizers.items():
-                    count.tokens[key] += self._tokens(tokenizer, batch.documents)
+                    count.tokens[key] += self._tokens(tokenizer, batch.documents, few)
         return count
 
     def _empty(self, name: str) -> Count:
         return Count(name, dict.fromkeys(self.tokenizers, 0))
 
-    def _tokens(self, tokenizer: Tokenizer, texts: Sequence[str]) -> int:
+    def _tokens(self, tokenizer: Tokenizer, texts: Sequence[str], few: bool) -> int:
         add, parse = self.add_special, self.parse_special
-        if len(texts) <= _FEW_DOCUMENTS and bytes_in(texts) <= _FEW_BYTES:
+        if few:
             return sum(tokenizer.count(text, add_special=add, parse_special=parse) for text in texts)
         return int(tokenizer.count_batch(texts, add_special=add, parse_special=parse).sum())
 
