@@ -450,6 +450,10 @@ def test_a_piped_table_with_an_id_is_records(texts):
     ]
 
 
+def test_a_piped_header_may_end_with_an_empty_cell(texts):
+    assert texts(stdin=b"id,text,\n1,Good food,\n2,Bad food,\n") == ["Good food", "Bad food"]
+
+
 def test_languages_neither_loses_nor_shows_a_first_row(run, tmp_path):
     rows = "Good day,Guten Tag\nBye now,Bis bald\n"
     refused = run("languages", "-t", "bytes", saved(tmp_path, "a.csv", f"Hello there,Hallo du\n{rows}"))

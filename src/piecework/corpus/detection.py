@@ -25,7 +25,7 @@ _QUOTING_SUFFIXES = (".log", ".md")
 _HINT_BYTES = 1 << 20
 # The first line may be a comment, a code fence, or the end of a record as `tail -c` leaves it.
 _LIKE_JSON = re.compile(rb'\s*(\[\s*){0,2}\{\s*"|((#|//|```)[^\n]*|[^\n]*\}\r?)\n\{"')
-_HEADER = rb'(?i)(?=[^\n]*[,;\t])("?[\w.]*"?[,;\t])*"?(%b)"?([,;\t]"?[\w.]+"?)*\r?\n'
+_HEADER = rb'(?i)(?=[^\n]*[,;\t]"?\w)("?[\w.]*"?[,;\t])*"?(%b)"?([,;\t]"?[\w.]*"?)*\r?\n'
 
 _LFS_POINTER = rb"version https://git-lfs\.github\.com/spec/v1\s+(ext-.*\s+)*oid sha256:"
 _LFS_POINTER_BYTES = 1024
