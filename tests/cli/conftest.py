@@ -74,3 +74,15 @@ def gpt2():
 @pytest.fixture
 def roberta():
     return vocab_file("roberta-base/tokenizer.json")
+
+
+@pytest.fixture
+def texts(run):
+    """The documents that `encode` reads."""
+
+    def texts(*arguments, stdin=b""):
+        result = run("encode", "-t", "bytes", *arguments, stdin=stdin)
+        assert result.status == 0, result.err
+        return [bytes(map(int, row)).decode() for row in result.rows]
+
+    return texts
