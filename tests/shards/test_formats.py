@@ -146,9 +146,9 @@ def test_batching_changes_no_byte(tmp_path):
 
     def write(name, feed):
         (folder := tmp_path / name).mkdir()
-        cutter = Cutter(Rules("npy", "uint8", 99, 0.3, 20), str(folder), 0, count(), lambda step: None)
+        cutter = Cutter(Rules("npy", "uint8", 99, 0.3, 20), str(folder), 0, count(), lambda ending: ending())
         feed(cutter)
-        cutter.finish()
+        cutter.end_step()()
         return contents(folder)
 
     def in_blocks(cutter):

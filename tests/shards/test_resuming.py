@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ from support.shards import SHARD_SIZE, contents
 
 import piecework
 from piecework import PieceworkError
+from piecework.shards.cutting import Cutter
+from piecework.shards.journal import Run
 
 # Counts what the run does to files in `out`, and kills it just before the chosen one.
 KILLED = f"""
@@ -48,6 +51,26 @@ def unfinished(tokenize):
 
 def stamps(pattern="*"):
     return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in Path("out").glob(pattern)}
+
+
+def test_the_next_shard_is_written_while_one_is_stored(tok, documents, monkeypatch):
+    second_is_full, waits = threading.Event(), []
+    end_step, record = Cutter.end_step, Run.record
+
+    def ended(cutter):
+        if cutter._number == 1:
+            second_is_full.set()
+        return end_step(cutter)
+
+    def recorded(run, attempt, step):
+        waits.append(second_is_full.wait(20))
+        record(run, attempt, step)
+
+    monkeypatch.setattr(Cutter, "end_step", ended)
+    monkeypatch.setattr(Run, "record", recorded)
+    piecework.tokenize(tok, texts=["A line of text."] * 9, folder="out", shard_size=40).verify()
+    assert len(waits) > 2
+    assert all(waits)
 
 
 @pytest.mark.parametrize("format", ["npy", "nanogpt", "megatron"])

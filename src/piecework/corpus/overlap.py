@@ -17,8 +17,7 @@ from piecework.errors import LimitError, Remedy
 
 T = TypeVar("T")
 
-_AHEAD, _BEHIND = 4, 7
-"""Enough items to keep the cores busy while one thread waits for the disk."""
+_AHEAD = 2
 _task: list[Callable[[Any], Any]] = []
 """In a worker process: the task, which is sent only once."""
 
@@ -43,24 +42,27 @@ def ahead(items: Iterator[T]) -> Generator[T, None, None]:
 
 
 @contextmanager
-def behind() -> Iterator[Callable[[Callable[[], None]], None]]:
-    """Gives a function that has another thread run a call. Once a call fails, no later one runs."""
+def behind(most: int, job: str) -> Iterator[Callable[..., None]]:
+    """Gives a function that has another thread run a call, and returns once at most `most` are unfinished.
+
+    Once a call fails, no later one runs.
+    """
     waiting: deque[Future[None]] = deque()
     failed = False
 
-    def attempt(call: Callable[[], None]) -> None:
+    def attempt(call: Callable[..., None], *arguments: Any) -> None:
         nonlocal failed
         if not failed:
             failed = True
-            call()
+            call(*arguments)
             failed = False
 
-    def later(call: Callable[[], None]) -> None:
-        waiting.append(pool.submit(attempt, call))
-        if len(waiting) > _BEHIND:
+    def later(call: Callable[..., None], *arguments: Any) -> None:
+        waiting.append(pool.submit(attempt, call, *arguments))
+        if len(waiting) > most:
             waiting.popleft().result()
 
-    with lanes(1, "write") as pool:
+    with lanes(1, job) as pool:
         yield later
         for future in waiting:
             future.result()

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import numpy as np
@@ -21,6 +22,9 @@ from piecework.shards.manifest import Step
 from piecework.shards.marks import Digest, Marks, held_out
 
 _NO_ENDS = np.empty(0, np.int64)
+
+Ending = Callable[[], Step]
+"""Completes a step's files and waits for the disk. Any thread may call it, until the cutter is closed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +41,10 @@ class Rules:
 
 
 class Cutter:
-    """Writes in `folder` the steps that have these `numbers`. `on_full` gets each but the last."""
+    """Writes in `folder` the steps that have these `numbers`. `on_full` gets each ending but the last."""
 
     def __init__(
-        self, rules: Rules, folder: str, job: int, numbers: Iterator[int], on_full: Callable[[Step], None]
+        self, rules: Rules, folder: str, job: int, numbers: Iterator[int], on_full: Callable[[Ending], None]
     ) -> None:
         self._rules, self._folder, self._job, self._on_full = rules, folder, job, on_full
         self._numbers, self._number = numbers, next(numbers)
@@ -48,6 +52,7 @@ class Cutter:
         self._digest = Digest()
         self._masked: bool | None = None
         self._writers: dict[str, ShardWriter] = {}
+        self._files = ExitStack()
         self._undecided: IO[bytes] | None = None
         """The start of a long document, whose split only its end will tell."""
         self._room: NDArray[Any] = np.empty(0, little_endian(rules.dtype))
@@ -76,7 +81,7 @@ class Cutter:
             if eod_id is not None and eod_id == self._rules.unknown_id:
                 self._unknown -= count
             if self._tokens >= self._rules.most_tokens:
-                self._on_full(self.finish())
+                self._on_full(self.end_step())
             data, ends, marks = data[size:], ends[count:] - size, marks[count:]
             mask = None if mask is None else mask[size:]
 
@@ -90,27 +95,18 @@ class Cutter:
         else:
             self._writer("train").add(data, _NO_ENDS)
 
-    def finish(self) -> Step:
-        """Complete the step that is open. A split without documents has no shard."""
-        shards = tuple(self._writers[split].finish() for split in layouts.SPLITS if split in self._writers)
-        self.close()
+    def end_step(self) -> Ending:
+        """A split without documents has no shard."""
+        writers = [self._writers.pop(split) for split in layouts.SPLITS if split in self._writers]
         seen = self._digest
         step = Step(
-            self._job,
-            self._number,
-            seen.documents,
-            seen.whole,
-            seen.first,
-            seen.sample,
-            self._unknown,
-            shards,
+            self._job, self._number, seen.documents, seen.whole, seen.first, seen.sample, self._unknown, ()
         )
         self._number, self._digest, self._tokens, self._unknown = next(self._numbers), Digest(), 0, 0
-        return step
+        return lambda: replace(step, shards=tuple(writer.finish() for writer in writers))
 
     def close(self) -> None:
-        while self._writers:
-            self._writers.popitem()[1].close()
+        self._files.close()
         if self._undecided:
             self._undecided.close()
 
@@ -156,6 +152,7 @@ class Cutter:
             self._writers[split] = ShardWriter(
                 self._folder, split, number, rules.format, rules.dtype, bool(self._masked)
             )
+            self._files.callback(self._writers[split].close)
         return self._writers[split]
 
     def _ended(

@@ -1,7 +1,7 @@
 """Turn one share of a corpus into shards. The same task runs here and on a cluster's workers.
 
-One thread reads, one writes, and two batches are encoded at a time, so that no core waits for the end of a
-batch. Running a task twice, even at once, is harmless: both runs put the same bytes in place.
+One thread reads, one writes, one syncs or uploads the last full shard, and two batches are encoded at a time.
+Running a task twice, even at once, is harmless: both runs put the same bytes in place.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ from piecework.engine.packed import Packed
 from piecework.engine.threads import usable_cores
 from piecework.errors import InputError
 from piecework.shards import chats
-from piecework.shards.cutting import Cutter, Rehearsal, Rules
+from piecework.shards.cutting import Cutter, Ending, Rehearsal, Rules
 from piecework.shards.journal import Run
 from piecework.shards.manifest import Step
 from piecework.shards.marks import Digest, Marks, marked
@@ -34,6 +34,8 @@ from piecework.tokenizer import Tokenizer
 
 _LEAST_CHARACTERS = 1 << 18
 _MOST_DOCUMENTS = 1 << 16
+_WAITING = 3
+"""Batches that are being encoded, or wait to be written."""
 
 _Marked = Iterator[tuple[Batch, Marks]]
 
@@ -67,7 +69,8 @@ class Encoder:
         starts = accumulate((step.documents for step in steps), initial=0)
         kept = {start: step for start, step in zip(starts, steps, strict=False) if not step.is_gap}
         cut: deque[Step] = deque()
-        cutter, confirmed = Rehearsal(self.rules, "", share.number, count(), cut.append), []
+        cutter = Rehearsal(self.rules, "", share.number, count(), lambda ending: cut.append(ending()))
+        confirmed = []
         with self.lanes() as encoders:
             calls = self.calls(_without(kept, marked(batches), share), cutter, encoders)
             for step in steps:
@@ -131,25 +134,28 @@ class Task:
                 bad += len(batch.bad)
                 yield batch
 
-        def record(step: Step) -> None:
-            steps.append(replace(step, stamp=stamp))
+        def record(ending: Ending, bad_records: int | None = None) -> None:
+            steps.append(replace(ending(), stamp=stamp, bad_records=bad_records))
             self.run.record(attempt, steps[-1])
 
         with self.run.store.writing(), ExitStack() as stack:
             attempt = stack.enter_context(self.run.attempt())
             taken = {step.number for step in kept.values()}
             numbers = (number for number in count() if number not in taken)
-            cutter = Cutter(self.encoder.rules, attempt, share.number, numbers, record)
-            stack.callback(cutter.close)
-            with self.encoder.lanes() as encoders, behind() as later:
-                for call in self.encoder.calls(_without(kept, marked(counted()), share), cutter, encoders):
-                    later(call)
+            with behind(1, "store") as store:
+                cutter = Cutter(self.encoder.rules, attempt, share.number, numbers, partial(store, record))
+                stack.callback(cutter.close)
+                with self.encoder.lanes() as encoders, behind(_WAITING, "write") as later:
+                    for call in self.encoder.calls(
+                        _without(kept, marked(counted()), share), cutter, encoders
+                    ):
+                        later(call)
             still_open = stack.pop_all()
 
         def end() -> list[Step]:
             with self.run.store.writing(), still_open:
                 if not any(step.is_last for step in kept.values()):
-                    record(replace(cutter.finish(), bad_records=bad))
+                    record(cutter.end_step(), bad)
             return steps
 
         return end
