@@ -58,6 +58,17 @@ def test_shards_hold_every_document(path, expected):
     assert sorted(found) == sorted([*ids, shards.eod_id] for ids in made_by["ids"][:-1])
 
 
+@pytest.mark.parametrize("format", LAYOUTS)
+@pytest.mark.parametrize("folder", sorted(write.HERE.glob("*/chats")), ids=lambda path: path.parent.name)
+def test_chat_shards_hold_every_turn_and_its_mask(folder, format):
+    tok, shards = piecework.load(folder / "model"), piecework.open_shards(folder / format)
+    shards.verify()
+    (shard,) = shards.train.shards
+    chats = [tok.encode_chat(chat, add_generation_prompt=False) for chat in write.CHATS]
+    assert shard.ids.tolist() == [id for ids in chats for id in ids]
+    assert tok.decode(shard.ids[shard.loss_mask]) == "".join(f"{c[1]['content']}<|end|>" for c in write.CHATS)
+
+
 @each_release
 def test_a_download_still_loads_offline(release, tmp_path, monkeypatch):
     monkeypatch.setenv("PIECEWORK_CACHE", str(shutil.copytree(release, tmp_path / "copy") / "cache"))

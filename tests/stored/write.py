@@ -4,9 +4,11 @@ They go in a new folder that is named for the release. A folder is never written
 """
 
 import json
+import shutil
 import sys
 import tempfile
 from contextlib import chdir
+from itertools import pairwise
 from pathlib import Path
 from unittest import mock
 
@@ -39,6 +41,14 @@ CONVERTED = {
 }
 LOAD_OPTIONS = {"bpe.tiktoken": {"pattern": "o200k"}, "vocab.txt": {"lowercase": True}}
 SHARDS = [("npy", "uint16"), ("nanogpt", "uint16"), ("megatron", "uint16"), ("megatron", "int32")]
+CHATS = [
+    [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
+    for asked, answer in pairwise(filter(None, DOCUMENTS))
+]
+TEMPLATE = (
+    "{% for m in messages %}{{ m.role + '\n' + m.content }}<|end|>{% endfor %}"
+    "{{ 'assistant\n' if add_generation_prompt }}"
+)
 
 
 def behaviour(tokenizer):
@@ -86,10 +96,23 @@ def write_shards(folder, tokenizer):
     return expected
 
 
+def _write_chats(folder, tokenizer):
+    """A chat model, and shards with a loss mask in each format."""
+    tokenizer.save(source := folder / "source")
+    (source / "chat_template.jinja").write_text(TEMPLATE)
+    piecework.load(source).save(folder / "model")
+    shutil.rmtree(source)
+    model = piecework.load(folder / "model")
+    for format in ("npy", "nanogpt", "megatron"):
+        piecework.tokenize(model, texts=CHATS, folder=folder / format, format=format, eod=False)
+
+
 def write(folder):
     folder.mkdir()
     tokenizers = _write_tokenizers(folder / "tokenizers")
-    shards = write_shards(folder / "shards", piecework.load(folder / "tokenizers/bpe.json"))
+    bpe = piecework.load(folder / "tokenizers/bpe.json")
+    shards = write_shards(folder / "shards", bpe)
+    _write_chats(folder / "chats", bpe)
     with mock.patch.dict("os.environ", PIECEWORK_CACHE=str(folder / "cache")):
         hub_cache.remember("acme/model", None, ("../../../tokenizers/word.json",))
     for name, entries in (("tokenizers", tokenizers), ("shards", shards)):
