@@ -7,6 +7,7 @@ import pytest
 
 import piecework
 from piecework.analysis.budget import api, groups
+from piecework.corpus.logs import read_values
 from piecework.errors import DownloadError, InputError
 from piecework.report.budget import budget_report
 
@@ -137,3 +138,47 @@ def test_a_batch_in_two_texts_is_billed_once():
     received = {"custom_id": "a", "response": {"status_code": 200, "body": call(choices=[])}}
     result = piecework.budget(texts=map(json.dumps, [sent, received]), loader=no_loading)
     assert (result.requests, result.billed.cost_usd) == (1, Decimal("0.00125"))
+
+
+def table_of_messages(counts, **thread):
+    return [
+        {"role": "user", "content": "Hi", **thread},
+        {"role": "assistant", "content": "Yes?", "model": "gpt-4o", **counts(1_000, 10), **thread},
+        {"role": "user", "content": "More", **thread},
+        {"role": "AI", "content": "Here.", "model": "gpt-4o", **counts(2_000, 20), **thread},
+    ]
+
+
+def flat(sent, received):
+    return {"prompt_tokens": sent, "completion_tokens": received}
+
+
+@pytest.mark.parametrize("counts", [flat, lambda *both: {"usage": flat(*both)}])
+@pytest.mark.parametrize(("thread", "history"), [({"conversation_id": 0}, ["Hi", "Yes?"]), ({}, [])])
+def test_a_reply_with_its_counts_is_one_call_after_the_messages_before_it(counts, thread, history):
+    rows = table_of_messages(counts, **thread)
+    for log in (rows, rows[1::2]):
+        result = billed(*log)
+        assert (result.requests, costs(result)) == (2, {"gpt-4o": Decimal("0.0078")})
+    _, second = [each for batch in read_values(rows) for each in batch.conversations]
+    assert [message["content"] for message in second.messages] == [*history, "More", "Here."]
+    assert (second.line, second.turns) == (4, [len(history) + 1])
+
+
+def test_every_conversation_of_a_long_table_of_messages_is_billed():
+    rows = [row for n in (1, 2) for row in table_of_messages(flat, chat_id=n) * 20]
+    result = billed(*rows, call())
+    assert (result.requests, result.billed.input_tokens) == (81, 121_000)
+
+
+@pytest.mark.parametrize("key", ["system", "system_prompt", "systemPrompt"])
+def test_a_system_prompt_beside_a_prompt_is_counted(key):
+    (model,) = piecework.budget(records=[{key: "x" * 100, "prompt": "Hi"}], models="bytes").models
+    assert (model.breakdown["system"], model.breakdown["last_user"]) == (100, 2)
+
+
+def test_a_missing_group_says_what_would_do():
+    with pytest.raises(InputError, match=r"nearest are 'user_email', 'usage'$"):
+        billed(call(user_email="ana@example.org"), by="user")
+    with pytest.raises(InputError, match="ISO 8601"):
+        billed(call(date="01/03/2026"), by="day")

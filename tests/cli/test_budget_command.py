@@ -76,3 +76,22 @@ def test_a_log_of_only_bad_records_says_what_is_wrong_with_them(run):
     result = run("budget", "-m", "bytes", "--skip-bad", stdin=b'{"id": 1, "review": "Good food"}\n')
     assert result.status == 1
     assert "line 1: the record has no known shape" in result.err
+
+
+def test_a_log_with_text_before_its_json_is_not_taken_for_a_document_in_silence(run):
+    line = '2026-03-01 10:00:00,123 INFO {"model": "gpt-4o", "prompt": "Hi"}\n'
+    assert "read as one document" in run("budget", "-m", "bytes", stdin=line.encode() * 2).err
+    assert not run("budget", "-m", "bytes", "--raw", stdin=line.encode() * 2).err
+    assert not run("budget", "-m", "bytes", stdin=b"The model {x} has a usage: none.").err
+
+
+def test_a_replay_says_when_the_log_lacks_the_text_that_was_billed(run):
+    def report(sent, **more):
+        record = {"model": "gpt-4o", "usage": {"prompt_tokens": sent, "completion_tokens": 1}, **more}
+        result = run("budget", "-m", "claude-sonnet-4-5", stdin=json.dumps(record).encode())
+        return " ".join(result.out.split())
+
+    messages = [{"role": "user", "content": "Hi"}]
+    assert "no request's text to count for claude-sonnet-4-5; to price the logged counts" in report(1_000)
+    assert "that cost is too low" in report(1_000, messages=messages)
+    assert "that cost is too low" not in report(8, messages=messages)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from piecework.analysis.budget.models import OWN_PRICES
-from piecework.analysis.budget.results import Budget, ModelBudget
+from piecework.analysis.budget.results import Billed, Budget, ModelBudget
 from piecework.analysis.excerpts import Caveat, joined, unquoted
 from piecework.errors import Advice, Excerpt, Remedy, about
 from piecework.report.bill import (
@@ -113,6 +113,8 @@ def _caveats(budget: Budget, models: Named) -> Iterator[str]:
         elif not budget.replayed and each.uncounted_requests:
             number = plural(each.uncounted_requests, "request")
             yield joined(f"Left out: {number} to ", name, ", with no usage and no way to count.")
+    if budget.replayed and budget.billed:
+        yield from _missing_text(budget.billed, models)
     if unpriced := [name for name, each in models if each.input_tokens is not None and each.cost_usd is None]:
         yield _advice("No price is known for ", unpriced, OWN_PRICES, Remedy("use", "config"))
     outputs = [each.unknown_outputs for _, each in models if each.requests]
@@ -132,6 +134,24 @@ def _caveats(budget: Budget, models: Named) -> Iterator[str]:
         yield f"Not billed: {', '.join(f'{why} ({number:,})' for why, number in budget.unbilled.items())}."
     if budget.bad_records:
         yield f"Left out: {plural(budget.bad_records, 'bad record')}."
+
+
+def _missing_text(billed: Billed, models: Named) -> Iterator[str]:
+    """Another model is counted from the text, which a log may leave out or cut short."""
+    if empty := [name for name, each in models if not (each.requests or each.remedy)]:
+        remedy = Remedy(
+            "to price the logged counts at other rates, name no model and give", "price_in price_out"
+        )
+        yield _advice("The log has no request's text to count for ", empty, remedy)
+    if short := [
+        name
+        for name, each in models
+        if each.requests == billed.requests and (each.input_tokens or 0) * 4 < billed.input_tokens
+    ]:
+        yield (
+            f"On {', '.join(short)}, the log's text is under a quarter of the input that was billed. "
+            "If the log leaves part of each request out, that cost is too low."
+        )
 
 
 def _advice(problem: str, names: Sequence[str], *remedies: Remedy) -> Advice:

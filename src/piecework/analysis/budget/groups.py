@@ -62,11 +62,17 @@ def note_names(call: Conversation, names: set[str]) -> None:
 
 
 def no_such_field(by: str, names: set[str]) -> InputError:
+    if by == "day":
+        return InputError(
+            "no record has a time to group by",
+            "give each a 'timestamp' or a 'date' in ISO 8601, as in 2026-03-01T09:30",
+        )
     known = sorted((names | {"model", "day", "user"}) - {by})
-    near = [name for name in known if name.endswith(f".{by}")] + difflib.get_close_matches(by, known)
-    listed = ", ".join(f"{name!r:.60}" for name in dict.fromkeys(near[:3] or known[:6]))
-    what = "a time" if by == "day" else f"the field {by!r:.60}"
-    return InputError(f"no record has {what} to group by; {'the nearest are' if near else 'try'} {listed}")
+    near = [name for name in known if name.endswith(f".{by}")]
+    near += [name for name in known if by.lower() in name.lower()] + difflib.get_close_matches(by, known)
+    listed = ", ".join(f"{name!r:.60}" for name in list(dict.fromkeys(near))[:3] or known[:6])
+    hint = "the nearest are" if near else "try"
+    return InputError(f"no record has the field {by!r:.60} to group by; {hint} {listed}")
 
 
 class Groups:

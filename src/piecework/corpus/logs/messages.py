@@ -84,6 +84,12 @@ def add_message(conversation: Conversation, logged: Object) -> None:
             raise Malformed("an assistant message has no 'content' or 'tool_calls'")
 
 
+def is_assistant(message: Object) -> bool:
+    return (
+        isinstance(role := message.get("role"), str) and _SPELLINGS.get(role.strip().lower()) == "assistant"
+    )
+
+
 def _role_of(name: Any) -> str:
     if role := _SPELLINGS.get(text(name, "a message's role")) or _SPELLINGS.get(name.strip().lower()):
         return role

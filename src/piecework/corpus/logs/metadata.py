@@ -45,6 +45,10 @@ def _meaning_of(key: Any) -> str | None:
     return _MEANINGS.get(squash(key))
 
 
+def has_usage(record: Object) -> bool:
+    return any(value and _meaning_of(key) in ("usage", "counts") for key, value in record.items())
+
+
 def add_metadata(conversation: Conversation, record: Object) -> None:
     """Take what a wrapper, a request or a response states. The first time and user hold; else the last."""
     counted = False

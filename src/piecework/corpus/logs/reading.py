@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from piecework.corpus import fields, formats, limits, reader
 from piecework.corpus.detection import detect
 from piecework.corpus.logs import exports, shapes, streams
 from piecework.corpus.logs.batches import Read, half_of, joined, sides_in
+from piecework.corpus.logs.messages import is_assistant
 from piecework.corpus.logs.model import LogBatch
 from piecework.corpus.logs.values import BadCount, Malformed, Unbilled, checked_size, unpacked
 from piecework.corpus.model import Batch, Input, Layout, Part, ReadOptions, Record, lines_in
@@ -24,6 +26,8 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 _MESSAGES = 100_000
 _LISTS = ("input", "output", "prompt", "completion", "system", "content", "instructions")
 _TEXTS = ("text", "prompt", "completion", "content")
+_PREFIXED_CALL = re.compile(r"""^[\w\[][^{\n]*\{.*["'](model|messages|usage)["']:""", re.MULTILINE)
+"""A line such as Python's `logging` writes: a time or a level, and then a call."""
 _DEFAULTS = ReadOptions()
 _EMPTY = Read([])
 _FOR_NO_SHAPE = (
@@ -155,6 +159,11 @@ def _documents(source: Source, batches: Iterator[Batch]) -> Iterator[Read]:
             if not source.options.raw and (replies := streams.replies_in(text)):
                 yield from _conversations(source, [[Record(1, reply) for reply in replies]])
                 continue
+            if not source.options.raw and _PREFIXED_CALL.search(text, 0, 1 << 16):
+                source.note(
+                    "read as one document, not as requests",
+                    Remedy("if it is a log, keep only the JSON of each line"),
+                )
             found = [shapes.document(text, source.name)] if text else []
         else:
             found = [
@@ -212,28 +221,48 @@ def _checked(source: Source, records: Iterable[Record]) -> Iterator[list[Record]
 
 def _gathered(source: Source, groups: Iterable[list[Record]]) -> Iterator[list[Record]]:
     """Join each run of single messages into one record, and take apart a record that holds many calls."""
-    run: list[Any] = []
-    start = 0
+    run: list[Record] = []
     for group in groups:
         whole: list[Record] = []
-        for number, value in group:
-            is_message = shapes.is_message(value)
-            if run and not (is_message and _thread_of(value) == _thread_of(run[-1])):
-                whole.append(Record(start, run))
+        for record in group:
+            is_reply = shapes.is_billed_reply(record.value)
+            is_message = is_reply or shapes.is_message(record.value)
+            if run and not (is_message and _goes_on(run[-1].value, record.value)):
+                for call in _calls_in(run):
+                    whole.append(call)
+                    if len(whole) >= _GROUP_RECORDS:
+                        yield whole
+                        whole = []
                 run = []
-            if is_message:
-                start = start if run else number
-                run.append(value)
+            if is_message and (run or not is_reply):
+                run.append(record)
                 if len(run) > _MESSAGES:
-                    source.refuse(
-                        start, f"a conversation is over the limit of {_MESSAGES:,} messages; divide it"
-                    )
-            elif (held := exports.records_in(value)) is not None:
-                whole += [Record(number, each) for each in held]
+                    problem = f"a conversation is over the limit of {_MESSAGES:,} messages; divide it"
+                    source.refuse(run[0].number, problem)
+            elif (held := exports.records_in(record.value)) is not None:
+                whole += [Record(record.number, each) for each in held]
             else:
-                whole.append(Record(number, value))
+                whole.append(record)
         yield whole
-    yield [Record(start, run)] if run else []
+    yield from ([call] for call in _calls_in(run))
+
+
+def _goes_on(last: dict[str, Any], message: dict[str, Any]) -> bool:
+    """With no ID, nothing shows that what follows a billed reply has it as history."""
+    thread = _thread_of(last)
+    has_id = any(each is not None for each in thread)
+    return thread == _thread_of(message) and (has_id or not shapes.is_billed_reply(last))
+
+
+def _calls_in(run: list[Record]) -> Iterator[Record]:
+    """One transcript. But if replies have usage, each is a call of its own, after the messages before it."""
+    messages = [record.value for record in run]
+    if any(map(shapes.is_billed_reply, messages)):
+        for at, (number, message) in enumerate(run):
+            if at and is_assistant(message):
+                yield Record(number, {**message, "messages": messages[:at]})
+    elif run:
+        yield Record(run[0].number, messages)
 
 
 def _thread_of(message: dict[str, Any]) -> list[Any]:

@@ -7,8 +7,8 @@ from typing import Any
 from piecework.corpus import fields
 from piecework.corpus.logs import batches, exports, streams
 from piecework.corpus.logs.apis import anthropic, bedrock, gemini, openai
-from piecework.corpus.logs.messages import HIDDEN_REASONING, add_message, say
-from piecework.corpus.logs.metadata import add_metadata
+from piecework.corpus.logs.messages import HIDDEN_REASONING, add_message, is_assistant, say
+from piecework.corpus.logs.metadata import add_metadata, has_usage
 from piecework.corpus.logs.model import Conversation
 from piecework.corpus.logs.usage import counts_in
 from piecework.corpus.logs.values import (
@@ -63,6 +63,16 @@ def is_message(record: Any) -> bool:
     )
 
 
+def is_billed_reply(record: Any) -> bool:
+    """Whether a record is the assistant's message with its usage, and holds no request."""
+    return (
+        isinstance(record, dict)
+        and is_assistant(record)
+        and has_usage(record)
+        and first(record, "request", *_INPUTS) is None
+    )
+
+
 def document(text: str, name: str = "", line: int | None = None) -> Conversation:
     return Conversation("document", [{"role": "user", "content": text}], [1], name=name, line=line)
 
@@ -104,7 +114,7 @@ def _plain(record: Object) -> Conversation:
         response = record.get("result")
     if asked or conversation.batch or conversation.model or response is not None or inner(record, "error"):
         _check_outcome(conversation, record, answered=bool(response))
-    is_reply = first(record, "choices", "candidates") is not None or record.get("role") == "assistant"
+    is_reply = first(record, "choices", "candidates") is not None or is_assistant(record)
     if (response is None and is_reply) or (record.get("object") == "response" and not asked):
         response = record
     if response is not None:
@@ -234,8 +244,8 @@ def _add_request(conversation: Conversation, request: Object, record: Object) ->
         turns := unpacked(request.get("conversation")), list
     ):
         openai.read_chat(conversation, request, turns)
-    elif isinstance(prompt, str) and request.get("system"):
-        openai.read_chat(conversation, request, [{"role": "user", "content": prompt}])
+    elif isinstance(prompt, str) and (system := first(request, "system", "system_prompt", "systemPrompt")):
+        openai.read_chat(conversation, {**request, "system": system}, [{"role": "user", "content": prompt}])
     elif isinstance(prompt, str) or openai.is_texts(prompt):
         conversation.kind = "completion"
         openai.read_texts(conversation, prompt)
