@@ -138,3 +138,17 @@ def test_finding_what_is_here_imports_nothing_heavy(hub):
     heavy = {"dataclasses", "piecework.spec", "json", "hashlib", "huggingface_hub", "urllib", "rich", "numpy"}
     assert "piecework.catalog" in imported.stdout.split()
     assert heavy.isdisjoint(imported.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [
+        ("claude-sonnet-4-5", "piecework budget -m"),
+        ("Gemini-2.5-pro", "count_request"),
+        ("https://huggingface.co/acme/model", "pass its hub ID"),
+    ],
+)
+def test_a_name_that_no_download_could_serve_says_what_to_do(name, remedy, hub):
+    with pytest.raises(NotFoundError, match=remedy):
+        catalog.locate(name)
+    assert hub.requests == []

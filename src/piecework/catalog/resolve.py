@@ -16,6 +16,8 @@ from piecework.errors import DownloadError, FileAccessError, InputError, NotFoun
 from piecework.files import StrPath
 
 _HUB_ALIASES = {"gpt2": openai.GPT2_REPO, "gpt-2": openai.GPT2_REPO}
+_HOSTED_ONLY = ("claude", "gemini")
+_HUB_PAGE = "https://huggingface.co/"
 _FILE_SUFFIXES = (".json", ".txt", ".tiktoken", ".model", ".bpe", ".gguf")
 
 # Likeness to one of our names, as difflib measures it. The hub's few IDs without an owner, such as `gpt2-xl`,
@@ -158,6 +160,8 @@ def _patterned(name: str) -> tuple[SourceKind, str] | None:
 def _name_or_path(name: str) -> tuple[SourceKind, str]:
     if found := _listed(name):
         return found
+    if name.startswith(_HUB_PAGE):
+        raise NotFoundError(f"a tokenizer cannot be a URL; pass its hub ID, the owner/name after {_HUB_PAGE}")
     # Variants are matched by their start, so they yield to a file such as `gpt-4o-tuned.json`.
     if os.path.lexists(name) or name.endswith(_FILE_SUFFIXES):
         return "file", name
@@ -188,6 +192,11 @@ def _download(
     from piecework.catalog import hub
 
     may_be_slip = "/" not in repo
+    if may_be_slip and name.lower().startswith(_HOSTED_ONLY):
+        raise NotFoundError(
+            f"{name!r} has no public tokenizer",
+            "for an estimate of its count, use `piecework budget -m MODEL` or `count_request`",
+        )
     if may_be_slip and (near := _nearest(name, _CERTAIN_SLIP)):
         raise _unknown(name, near)
     try:
