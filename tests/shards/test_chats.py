@@ -153,3 +153,10 @@ def test_what_cannot_be_done_is_refused(tokenize, tok, chat_model, chats):
         with pytest.raises(PieceworkError, match=problem):
             call()
     assert "mask" not in Path("texts/manifest.json").read_text()
+
+
+@pytest.mark.parametrize(("roles", "warnings"), [(["user"], 1), (["user", "assistant"], 0)])
+def test_chats_with_nothing_to_learn_from_bring_one_note(chat_model, tmp_path, roles, warnings):
+    notes, chat = [], [{"role": role, "content": "Hi"} for role in roles]
+    piecework.tokenize(chat_model, texts=[chat] * 3, folder=tmp_path / "out", note=notes.append)
+    assert sum("loss mask is all 0" in note for note in notes) == warnings

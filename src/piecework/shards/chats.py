@@ -92,6 +92,11 @@ class ChatReader(NamedTuple):
             )
             return None
         mask = rows.loss_mask.astype(np.bool_)
+        if not mask.any():
+            source.note(
+                "a chat has no reply, so its loss mask is all 0",
+                Remedy("give each reply the role 'assistant'"),
+            )
         mark = marks.of_chat(record.value["messages"], rows.ids, mask)
         return Record(record.number, Example(rows.ids, mask, mark))
 
