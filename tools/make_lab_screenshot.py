@@ -1,26 +1,23 @@
 #!/usr/bin/env python3
-"""Take the README's picture of the lab, docs/images/lab.png, with Chromium and the built-in tokenizers."""
+"""Take the README's picture of the lab, docs/images/lab.png, with Chromium. It may download tokenizers."""
 
 import io
+import json
 import os
 import shutil
+import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from urllib.parse import urlencode
 
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-ROOT = Path(__file__).parents[1]
-sys.path.insert(0, str(ROOT / "tests"))
-from support.lab_server import running_lab  # noqa: E402
-
-PICTURE = ROOT / "docs/images/lab.png"
+PICTURE = Path(__file__).parents[1] / "docs/images/lab.png"
 WIDTH = 1280
 STATE = {
     "text": "The teacher takes a moonbike home and waves at 3.14 cats.\nModels never see letters.",
-    "t": ["starter", "toy-bpe", "toy-words"],
+    "t": ["o200k_base", "gpt2", "google-t5/t5-small"],
 }
 
 
@@ -38,9 +35,12 @@ def photograph(url: str) -> bytes:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder)) as url:
-        picture = Image.open(io.BytesIO(photograph(url)))
-    PICTURE.parent.mkdir(exist_ok=True)
+    command = [sys.executable, "-m", "piecework", "lab", "--no-browser", "--port=0", "--json"]
+    with subprocess.Popen([*command, *(f"-t{name}" for name in STATE["t"])], stdout=subprocess.PIPE) as lab:
+        try:
+            picture = Image.open(io.BytesIO(photograph(json.loads(lab.stdout.readline())["url"].rstrip("/"))))
+        finally:
+            lab.terminate()
     picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2).save(PICTURE, optimize=True)
 
 

@@ -202,9 +202,8 @@ def _by_row(call: Callable[[str], T], texts: Sequence[str], rows: Iterable[int] 
 def no_such_id(id: int, vocab_size: int, where: str = "") -> InputError:
     rule = "which leaves it unused" if 0 <= id < vocab_size else f"whose IDs run from 0 to {vocab_size - 1}"
     shown = id if abs(id) < 10**30 else "of over 30 digits"
-    return InputError(
-        f"the ID {shown}{where} is not in the vocabulary, {rule}; decode with the tokenizer that made the IDs"
-    )
+    remedy = "leave out the ignored labels" if id == -100 else "decode with the tokenizer that made the IDs"
+    return InputError(f"the ID {shown}{where} is not in the vocabulary, {rule}; {remedy}")
 
 
 def too_long() -> LimitError:

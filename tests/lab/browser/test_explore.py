@@ -51,6 +51,9 @@ def test_switches_and_counters(page):
     expect(page.get_by_role("list", name="Changes")).to_contain_text("moonbike becomes <UNK>")
     lengths = page.get_by_role("figure", name="Pieces by length").first.locator(".report-value")
     expect(lengths).to_have_text(["1" if length in (1, 3, 8) else "" for length in range(13)])
+    chart = page.locator(".report-columns").first
+    lefts = "(cells) => cells.map((cell) => Math.round(cell.getBoundingClientRect().left))"
+    assert chart.locator("dd").evaluate_all(lefts) == chart.locator("dt").evaluate_all(lefts)
     page.get_by_role("button", name="Subwords").click()
     expect(page.get_by_role("region", name="toy-bpe")).to_contain_text("Decodes to the same text")
 
