@@ -8,6 +8,9 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["support.platforms", "support.s3"]
 
+# The workers fill the cores already, and there BLAS's threads spin for minutes, waiting for each other.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

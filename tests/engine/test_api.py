@@ -85,6 +85,7 @@ def test_ids_come_in_many_forms(gappy, form):
         ([65, 302], r"302 \(at position 1\).*0 to 301"),
         ([299], "299.*unused"),
         ([-1], "-1"),
+        ([-100], "leave out the ignored labels"),
         ([2**32 + 65], str(2**32 + 65)),
         ([10**5000], "over 30 digits"),
         (np.array([2**32 + 65]), str(2**32 + 65)),
@@ -94,7 +95,7 @@ def test_ids_come_in_many_forms(gappy, form):
         ([[65]], "decode_batch"),
         (65, r"\[id\]"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_ids_are_named(gappy, ids, message):
     with pytest.raises(PieceworkError, match=message):
