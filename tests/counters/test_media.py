@@ -90,6 +90,12 @@ def test_what_cannot_be_read_has_no_count(maker, model):
     assert [media.tokens(each, maker, model) for each in unread] == [None] * len(unread)
 
 
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode])
+def test_base64_may_have_either_alphabet_and_no_padding(encode):
+    data = bytes(range(256))
+    assert media._decoded(encode(data).decode().rstrip("=")) == data
+
+
 def test_damage_makes_no_noise():
     rng, damaged = random.Random(0), []
     for data in map(bytearray, [pdf(2), picture((99, 99)), picture((99, 99), "GIF")] * 30):

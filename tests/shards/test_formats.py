@@ -172,7 +172,7 @@ def test_one_long_document(tokenize, tok):
     Path("long.txt").write_bytes(text.encode())
     shards = tokenize(inputs=["corpus/c00.txt", "long.txt", "corpus/c01.txt"], add_special=True)
     assert len(shards.train) == 3
-    assert np.array_equal(shards.train[1], np.append(tok.encode_batch([text], add_special=True).ids, 1))
+    assert np.array_equal(shards.train[1], np.r_[tok.encode_batch([text], add_special=True).ids, 1])
 
 
 def test_the_manifest(tokenize, tok, documents):

@@ -166,7 +166,7 @@ def _squares(size: Size, side: int) -> int:
 
 def _decoded(data: str | None) -> bytes:
     try:
-        return base64.urlsafe_b64decode(f"{data}==") if data else b""  # it takes either alphabet
+        return base64.b64decode(f"{data}==".replace("-", "+").replace("_", "/")) if data else b""
     except ValueError:
         return b""
 

@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -34,8 +35,9 @@ Mapper = Callable[[Callable[[Share, Iterator[Batch]], Any], list[Share]], Iterab
 
 def stamps(inputs: Sequence[Input]) -> dict[str, StoredInput]:
     """By path, the inputs as they are now; remote ones as they were found."""
-    paths = [input.path.replace(os.sep, "/") for input in inputs if input.size is not None]
-    start = os.path.commonprefix(paths).rfind("/") + 1  # noqa: RUF071 - a URL and a path have no common path
+    folders = [each.path.replace(os.sep, "/").split("/")[:-1] for each in inputs if each.size is not None]
+    shared = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
+    start = sum(len(names[0]) + 1 for names in shared)  # `commonpath` would spoil a URL's two slashes
     stored = {}
     for input in inputs:
         name = as_utf8(input.path[start:].replace(os.sep, "/"))

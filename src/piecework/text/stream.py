@@ -2,14 +2,13 @@
 
 import operator
 from collections.abc import Iterable
-from os.path import commonprefix
 
 from piecework.engine.base import no_such_id, whole_numbers
 from piecework.errors import InputError
 from piecework.stages.decode import text_of
 from piecework.text.stops import Stops
 from piecework.text.utf8 import whole_length
-from piecework.text.windows import SHORT, Windows
+from piecework.text.windows import SHORT, Windows, shared_length
 
 
 class Stream:
@@ -76,8 +75,8 @@ class Stream:
         return self._past_prompt(text) if self._of_prompt else text
 
     def _past_prompt(self, text: str) -> str:
-        shared, self._of_prompt = commonprefix([text, self._of_prompt]), ""  # noqa: RUF071
-        return text[len(shared) :]
+        shared, self._of_prompt = shared_length(text, self._of_prompt), ""
+        return text[shared:]
 
 
 def checked_id(id: int) -> int:

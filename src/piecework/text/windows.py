@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import islice
-from os.path import commonprefix
 
 from piecework.engine import Engine
 from piecework.spec import decoders as d
@@ -122,7 +121,7 @@ class Windows:
         data = self._decode(ids, False)
         if not self._suffixes:
             return data
-        return commonprefix([data, self._decode([*ids, *self._anchor], False)]) or b""  # noqa: RUF071
+        return data[: shared_length(data, self._decode([*ids, *self._anchor], False))]
 
     def _tokens(self, ids: list[int]) -> list[str]:
         return list(map(self.vocabulary.decodable, ids))
@@ -181,3 +180,9 @@ def _blind_to_edges(steps: tuple[d.Decoder, ...]) -> bool:
             case _:
                 return False
     return True
+
+
+def shared_length(left: Sequence[object], right: Sequence[object]) -> int:
+    """How much both start with."""
+    shorter = min(len(left), len(right))
+    return next((at for at in range(shorter) if left[at] != right[at]), shorter)
