@@ -14,6 +14,7 @@ from unittest import mock
 
 import piecework
 from piecework.catalog import hub_cache
+from piecework.shards.layouts import LAYOUTS
 
 HERE = Path(__file__).parent
 DOCUMENTS = [
@@ -103,7 +104,7 @@ def _write_chats(folder, tokenizer):
     piecework.load(source).save(folder / "model")
     shutil.rmtree(source)
     model = piecework.load(folder / "model")
-    for format in ("npy", "nanogpt", "megatron"):
+    for format in LAYOUTS:
         piecework.tokenize(model, texts=CHATS, folder=folder / format, format=format, eod=False)
 
 
